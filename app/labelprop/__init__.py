@@ -1,0 +1,1 @@
+"""The `labelprop` command and its window."""

@@ -1,0 +1,10 @@
+from .arrays import UNTOUCHED as UNTOUCHED
+from .arrays import VOID as VOID
+from .classes import LabelClass as LabelClass
+from .errors import Cancelled as Cancelled
+from .errors import LabelPropError as LabelPropError
+from .media import Source as Source
+from .media import open_source as open_source
+from .methods import METHODS as METHODS
+from .propagation import propagate as propagate
+from .result import FrameResult as FrameResult

@@ -1,0 +1,37 @@
+"""What a propagation method is given, and what it returns."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ..arrays import Labels
+from ..control import Control
+from ..motion import Footage
+from ..result import FrameResult
+
+
+@dataclass(frozen=True, eq=False)
+class Anchor:
+    """A labelled frame just outside a span, at the source's size."""
+
+    index: int
+    labels: Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One span's work: one frame or more, and one anchor or two, the earlier first."""
+
+    footage: Footage
+    frames: range
+    anchors: list[Anchor]
+    control: Control
+
+    def away_from(self, anchor: Anchor) -> range:
+        """The frames in the order in which the anchor's labels reach them."""
+        return self.frames if anchor.index < self.frames.start else self.frames[::-1]
+
+
+# A method yields each of the task's frames once, in any order, at the source's size or the footage's working size.
+# It treats void as one more class and calls `control.advance_to` often. Touch-ups and cuts are not its concern.
+Method: TypeAlias = Callable[[Task], Iterator[FrameResult]]

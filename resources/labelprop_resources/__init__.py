@@ -1,0 +1,1 @@
+"""Data that ships with LabelProp: class presets and fitted weights."""
