@@ -1,0 +1,5 @@
+"""Optical flow, tracks to keyframes, and their cache."""
+
+from .footage import Footage
+
+__all__ = ["Footage"]

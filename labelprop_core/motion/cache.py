@@ -1,0 +1,62 @@
+"""A bounded folder of arrays that can always be computed again."""
+
+import os
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+import zstandard
+
+from ..arrays import Array
+
+LIMIT_BYTES = 4 << 30
+_SUFFIX = ".motion"
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LABELPROP_CACHE") or platformdirs.user_cache_path("labelprop") / "motion")
+
+
+class ArrayCache:
+    """Shared by threads and processes. A damaged entry or a full disk costs time, never the job."""
+
+    def __init__(self, folder: Path | None = None, limit_bytes: int = LIMIT_BYTES) -> None:
+        self._folder = folder or cache_folder()
+        self._limit = limit_bytes
+        self._written_since_trim = limit_bytes
+
+    def get(self, key: str, compute: Callable[[], Array]) -> Array:
+        path = self._folder / f"{key}{_SUFFIX}"
+        with suppress(OSError, ValueError, zstandard.ZstdError):
+            array = np.load(BytesIO(zstandard.decompress(path.read_bytes())))
+            os.utime(path)
+            return array
+        array = compute()
+        with suppress(OSError):
+            self._write(path, array)
+        return array
+
+    def _write(self, path: Path, array: Array) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if self._written_since_trim > self._limit // 20:
+            self._written_since_trim = 0
+            self._trim()
+        plain = BytesIO()
+        np.save(plain, array)
+        partial = path.with_stem(uuid.uuid4().hex)
+        packed = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain.getbuffer())
+        self._written_since_trim += partial.write_bytes(packed)
+        partial.replace(path)
+
+    def _trim(self) -> None:
+        """Drop the least recently used entries, leaving room for what is written until the next trim."""
+        entries = [(path.stat(), path) for path in self._folder.glob(f"*{_SUFFIX}")]
+        kept = 0
+        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
+            kept += status.st_size
+            if kept > self._limit * 0.9:
+                path.unlink(missing_ok=True)
