@@ -1,0 +1,1 @@
+"""Graph cuts: the solver, touch-ups, and their spread to neighbouring frames."""
