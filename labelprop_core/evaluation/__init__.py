@@ -1,0 +1,5 @@
+"""Scores against true masks, and the papers' experiments."""
+
+from .metrics import Scores, Tally
+
+__all__ = ["Scores", "Tally"]
