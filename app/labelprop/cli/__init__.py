@@ -1,0 +1,45 @@
+"""The `labelprop` command. A command is a module with `add_arguments(parser)` and `run(arguments) -> int`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from labelprop_core.errors import Cancelled, LabelPropError
+
+# Only the chosen command's module is imported.
+COMMANDS = {
+    "demo": "open the window on a generated clip, ready to propagate",
+    "propagate": "label every frame of a source from painted keyframes",
+    "export": "write a project's labels in an exchange format",
+    "evaluate": "score labels against true masks",
+    "batch": "propagate the clips that a manifest lists",
+}
+_INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = argparse.ArgumentParser(f"labelprop {name}", description=f"{COMMANDS[name].capitalize()}.")
+    else:
+        name = "window"
+        parser = argparse.ArgumentParser(
+            "labelprop",
+            usage="labelprop [SOURCE | PROJECT]\n       labelprop COMMAND ...",
+            description="Paint a few keyframes; label every pixel of the video.",
+            epilog="commands:\n" + "\n".join(f"  {command:11}{summary}" for command, summary in COMMANDS.items()),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    command = import_module(f".{name}", __name__)
+    command.add_arguments(parser)
+    arguments = parser.parse_args(words)
+    try:
+        return command.run(arguments)
+    except (LabelPropError, OSError) as error:
+        print(f"labelprop: {error}", file=sys.stderr)
+        return 1
+    except (KeyboardInterrupt, Cancelled):
+        print("labelprop: interrupted", file=sys.stderr)
+        return _INTERRUPTED

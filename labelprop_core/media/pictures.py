@@ -1,0 +1,49 @@
+"""Image files, as they are shown."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from ..arrays import Picture, Size
+from ..errors import LabelPropError
+
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
+MAX_PIXELS = 8192 * 8192
+
+
+def describe(size: Size) -> str:
+    """A size as people write it: width first."""
+    return f"{size[1]}x{size[0]}"
+
+
+def check_size(size: Size, what: object) -> None:
+    if size[0] * size[1] > MAX_PIXELS:
+        raise LabelPropError(f"{what} is {describe(size)}, and the limit is {MAX_PIXELS:,} pixels (8192x8192)")
+
+
+@contextmanager
+def open_image(file: Path | IO[bytes], what: object) -> Iterator[Image.Image]:
+    """Open an image of a bearable size. What goes wrong while it is open becomes an error that names it."""
+    try:
+        with Image.open(file) as image:
+            check_size((image.height, image.width), what)
+            yield image
+    except Image.UnidentifiedImageError as error:
+        raise LabelPropError(f"{what} is not an image that can be read") from error
+    except (OSError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise LabelPropError(f"{what} cannot be read: {error}") from error
+
+
+def read_picture(path: Path) -> Picture:
+    """An image file as upright 8-bit RGB."""
+    with open_image(path, path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
+            return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
+        if image.mode == "P":
+            image = image.convert("RGBA")
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
