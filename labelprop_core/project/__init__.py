@@ -1,0 +1,24 @@
+"""The annotator's document: classes, paint and results, with undo, in one SQLite file."""
+
+from .document import Change
+from .errors import NotSaved, ProjectInUse, SourceChanged, SourceMissing
+from .jobs import Correction, Delivery, Run
+from .location import SUFFIX, data_folder
+from .project import Project
+from .snapshot import STATES, Snapshot
+
+__all__ = [
+    "STATES",
+    "SUFFIX",
+    "Change",
+    "Correction",
+    "Delivery",
+    "NotSaved",
+    "Project",
+    "ProjectInUse",
+    "Run",
+    "Snapshot",
+    "SourceChanged",
+    "SourceMissing",
+    "data_folder",
+]

@@ -1,0 +1,111 @@
+"""Edits to the list of classes."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from ..arrays import MAX_CLASS_ID, VOID
+from ..classes import MAX_CLASSES, Colour, LabelClass, default_colour
+from ..errors import LabelPropError
+from .document import Document
+from .records import CLASSES, ClassList
+
+
+def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
+    by_id: dict[int, LabelClass] = {}
+    names = set()
+    for given in classes:
+        name = given.name.strip()
+        if not name:
+            raise LabelPropError("A class needs a name")
+        if name in names:
+            raise LabelPropError(f"There is already a class called {name!r}")
+        if given.id in by_id:
+            raise LabelPropError(f"{name!r} cannot have id {given.id}, which belongs to {by_id[given.id].name!r}")
+        if not 0 <= given.id <= MAX_CLASS_ID:
+            raise LabelPropError(f"{name!r} has id {given.id}, but ids go from 0 to {MAX_CLASS_ID}")
+        red, green, blue = map(int, given.colour)
+        if not all(0 <= part <= 255 for part in given.colour):
+            raise LabelPropError(f"{name!r} has the colour {given.colour}, but its parts go from 0 to 255")
+        tidy = LabelClass(int(given.id), name, (red, green, blue))
+        names.add(name)
+        by_id[tidy.id] = tidy
+        if len(by_id) > MAX_CLASSES:
+            raise LabelPropError(f"A project holds at most {MAX_CLASSES:,} classes")
+    return tuple(by_id.values())
+
+
+class ClassEdits(Document):
+    def _class(self, class_id: int) -> LabelClass:
+        for label_class in self._contents.class_list.classes:
+            if label_class.id == class_id:
+                return label_class
+        raise LabelPropError(f"There is no class with id {class_id}")
+
+    def _edit_classes(self, step_name: str, **fields: Any) -> None:
+        self._edit(step_name, None, {CLASSES: replace(self._contents.class_list, **fields)})
+
+    def _with_classes(self, added: Iterable[LabelClass]) -> ClassList:
+        """The list plus these classes. One that is there already, by id and name, keeps its colour."""
+        present = self._contents.class_list
+        known = {(label_class.id, label_class.name.casefold()) for label_class in present.classes}
+        new = [given for given in added if (given.id, given.name.strip().casefold()) not in known]
+        return replace(present, classes=_checked([*present.classes, *new]))
+
+    def add_class(self, name: str, colour: Colour | None = None, class_id: int | None = None) -> LabelClass:
+        """Without an id, it takes the lowest free one but 0 and 255, which other tools read as background and void."""
+        present = self._contents.class_list.classes
+        if class_id is None:
+            taken = {label_class.id for label_class in present} | {255}
+            class_id = next(i for i in count(1) if i not in taken)
+        classes = _checked([*present, LabelClass(class_id, name, colour or default_colour(class_id))])
+        self._edit_classes("Add class", classes=classes)
+        return classes[-1]
+
+    def add_classes(self, classes: Iterable[LabelClass]) -> None:
+        self._edit("Add classes", None, {CLASSES: self._with_classes(classes)})
+
+    def _replace_class(self, step_name: str, changed: LabelClass) -> None:
+        present = self._contents.class_list.classes
+        self._edit_classes(step_name, classes=_checked(changed if old.id == changed.id else old for old in present))
+
+    def rename_class(self, class_id: int, name: str) -> None:
+        self._replace_class("Rename class", replace(self._class(class_id), name=name))
+
+    def recolour_class(self, class_id: int, colour: Colour) -> None:
+        self._replace_class("Recolour class", replace(self._class(class_id), colour=colour))
+
+    def lock_class(self, class_id: int, locked: bool = True) -> None:
+        """No tool paints over a locked class."""
+        present, chosen = self._contents.class_list.locked, {self._class(class_id).id}
+        self._edit_classes(
+            "Lock class" if locked else "Unlock class", locked=present | chosen if locked else present - chosen
+        )
+
+    def hide_class(self, class_id: int, hidden: bool = True) -> None:
+        present, chosen = self._contents.class_list.hidden, {self._class(class_id).id}
+        self._edit_classes(
+            "Hide class" if hidden else "Show class", hidden=present | chosen if hidden else present - chosen
+        )
+
+    def merge_class(self, class_id: int, into: int) -> None:
+        """Give a class's pixels, painted and propagated, to another class, and remove it."""
+        if class_id == into:
+            raise LabelPropError("A class cannot be merged into itself")
+        self._remove_class("Merge classes", class_id, self._class(into).id)
+
+    def delete_class(self, class_id: int) -> None:
+        """Remove a class. Its pixels become void, and its touch-up strokes are gone."""
+        self._remove_class("Delete class", class_id, VOID)
+
+    def _remove_class(self, step_name: str, class_id: int, into: int) -> None:
+        present, removed = self._contents.class_list, self._class(class_id)
+        if removed.id in present.locked:
+            raise LabelPropError(f"{removed.name!r} is locked. Unlock it first.")
+        self._edit_classes(
+            step_name,
+            classes=tuple(kept for kept in present.classes if kept is not removed),
+            hidden=present.hidden - {removed.id},
+            merges=(*present.merges, (removed.id, into)),
+        )

@@ -1,0 +1,98 @@
+"""Labels and results as compressed bytes, and merged classes applied to them."""
+
+import struct
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import zstandard
+from numpy.typing import NDArray
+
+from ..arrays import UNTOUCHED, VOID, Array, Labels, Size
+from ..result import CERTAIN, FrameResult
+from .records import Merges
+
+CLASS_ERROR = np.dtype([("id", "<u2"), ("error", "<f4")])
+_LENGTHS = struct.Struct("<3I")  # of a result's first three parts; the fourth takes the rest
+
+# The low bits of a probability are noise that would fill the file. These steps are finest near 0 and 1.
+_LOW_STEPS = np.array([0, 1, 2, 4, 7, 11, 16, 23, 32, 42, 53, 65, 78, 92, 106, 120])
+_STEPS = np.union1d(_LOW_STEPS, CERTAIN - _LOW_STEPS)
+_ROUNDED = _STEPS[np.abs(np.arange(256)[:, None] - _STEPS).argmin(1)].astype(np.uint8)
+
+
+def _compress(array: Array, dtype: str) -> bytes:
+    return zstandard.compress(np.ascontiguousarray(array, dtype).ravel().data, 1)
+
+
+def _planes(data: bytes, dtype: str, size: Size) -> Array:
+    return np.frombuffer(zstandard.decompress(data), dtype).reshape(-1, *size)
+
+
+def pack_labels(labels: Labels) -> bytes:
+    return _compress(labels, "<u2")
+
+
+def unpack_labels(data: bytes, size: Size) -> Labels:
+    return _planes(data, "<u2", size)[0]
+
+
+def areas_of(labels: Labels) -> dict[int, int]:
+    """Pixels by value, apart from untouched ones. Counting runs is several times faster than counting pixels."""
+    flat = labels.ravel()
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    totals = np.bincount(flat[starts], np.diff(starts, append=flat.size))
+    return {int(value): int(totals[value]) for value in np.flatnonzero(totals) if value != UNTOUCHED}
+
+
+def pack_result(result: FrameResult) -> bytes:
+    """Four parts, so that labels and confidence can be read alone. Labels are exact; levels are rounded."""
+    levels = np.stack([cv2.LUT(plane, _ROUNDED) for plane in result.levels])
+    room = CERTAIN - levels[0]
+    for plane in levels[1:]:
+        room -= np.minimum(plane, room, out=plane)
+    first_parts = [
+        pack_labels(result.labels),
+        _compress(levels[0], "u1"),
+        _compress(result.ids[1:] * (levels[1:] > 0), "<u2"),
+    ]
+    return b"".join([_LENGTHS.pack(*map(len, first_parts)), *first_parts, _compress(levels[1:], "u1")])
+
+
+def _part(data: bytes, number: int, size: Size) -> Array:
+    edges = [*np.cumsum([_LENGTHS.size, *_LENGTHS.unpack_from(data)]), len(data)]
+    return _planes(data[edges[number] : edges[number + 1]], "u1" if number % 2 else "<u2", size)
+
+
+def result_labels(data: bytes, size: Size) -> Labels:
+    return _part(data, 0, size)[0]
+
+
+def result_levels(data: bytes, size: Size) -> NDArray[np.uint8]:
+    return _part(data, 1, size)[0]
+
+
+def unpack_result(index: int, data: bytes, size: Size, merges: Merges) -> FrameResult:
+    ids, levels = (np.concatenate([_part(data, first, size), _part(data, first + 2, size)]) for first in (0, 1))
+    if merges:
+        ids = merged(ids, merges)
+        # The label stays first even if two others now outweigh it: a merge changes no pixel of a third class.
+        for later in range(1, len(ids)):
+            for earlier in range(later):
+                moved = levels[later] * (ids[later] == ids[earlier])
+                levels[earlier] += moved
+                levels[later] -= moved
+    return FrameResult(index, ids, levels)
+
+
+def merged(labels: Array, merges: Merges, deleted: int = VOID) -> Array:
+    """The labels after these merges. A class that was merged into void becomes `deleted`."""
+    return _merge_table(merges, deleted)[labels] if merges else labels
+
+
+@lru_cache(16)
+def _merge_table(merges: Merges, deleted: int) -> NDArray[np.uint16]:
+    table = np.arange(VOID + 1, dtype=np.uint16)
+    for class_id, into in merges:
+        table[table == class_id] = deleted if into == VOID else into
+    return table

@@ -1,0 +1,27 @@
+"""The errors for which the window offers a way out."""
+
+from pathlib import Path
+
+from ..errors import LabelPropError
+
+
+class NotSaved(LabelPropError):
+    """The edit was made, but is only in memory. The next edit tries again; `Project.save_as` saves it elsewhere."""
+
+
+class ProjectInUse(LabelPropError):
+    """Another window has the project open."""
+
+
+class SourceProblem(LabelPropError):
+    def __init__(self, message: str, project_path: Path) -> None:
+        super().__init__(message)
+        self.project_path = project_path
+
+
+class SourceMissing(SourceProblem):
+    """The source is no longer where it was. Open the project with the source at its new place."""
+
+
+class SourceChanged(SourceProblem):
+    """The source's pictures are not those that were labelled."""

@@ -1,0 +1,220 @@
+"""Work that the project hands to workers, and the results that come back."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from ..arrays import Mask
+from ..control import Control
+from ..methods import DEFAULT_METHOD
+from ..paint import Region
+from ..result import FrameResult
+from . import codec
+from .history import Step
+from .planning import Piece
+from .records import NO_LONGER_VALID, Basis, Result
+from .snapshot import Snapshot
+from .store import Store
+
+if TYPE_CHECKING:
+    from ..motion import Footage
+
+
+class _Lazy(Mapping[int, Any]):
+    def __init__(self, frames: Sequence[int], read: Callable[[int], Any]) -> None:
+        self._frames, self._read = dict.fromkeys(frames), read
+
+    def __getitem__(self, index: int) -> Any:
+        self._frames[index]
+        return self._read(index)
+
+    def __contains__(self, index: object) -> bool:
+        return index in self._frames
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+
+@dataclass(eq=False)
+class Delivery:
+    """One frame's result, compressed and summarised, on its way to `Project.deliver`."""
+
+    job: "Job"
+    index: int
+    result: Result
+    replaces: Result | None
+
+
+class Job:
+    """Works from a snapshot. Whatever it delivers joins one undo step."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, step: Step) -> None:
+        self.snapshot, self.step = snapshot, step
+        self.strokes = _Lazy(snapshot.touch_ups, snapshot.strokes)
+        self.finished = False
+        self._store = store
+
+    @property
+    def active(self) -> bool:
+        """False once undone or finished. Its deliveries are then dropped, so the worker may as well stop."""
+        return not (self.finished or self.step.undone)
+
+    def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
+        """What to store of a delivery, given what has happened since the job began."""
+        raise NotImplementedError
+
+    def _record(self, result: FrameResult, basis: Basis, stamp: int | None = None) -> Result:
+        from ..review import expected_error_by_class
+
+        return Result(
+            self._store.new_blob(codec.pack_result(result)),
+            basis,
+            stamp or self._store.new_stamp(),
+            len(self.snapshot.contents.class_list.merges),
+            result.expected_error,
+            np.array(list(expected_error_by_class(result).items()), codec.CLASS_ERROR).tobytes(),
+        )
+
+
+class Run(Job):
+    """A planned propagation."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, step: Step, pieces: Sequence[Piece], end: int | None) -> None:
+        super().__init__(store, snapshot, step)
+        self.spans = [piece.span for piece in pieces]
+        self.anchors = _Lazy([index for span in self.spans for index in span.anchors], snapshot.labels)
+        self.end = end
+        self._pieces = pieces
+        self._bases: dict[int, Basis] = {}
+        for piece in pieces:
+            self._bases.update(dict.fromkeys(piece.wanted, piece.basis))
+        self.frames = sorted(self._bases)
+
+    def deliveries(
+        self, footage: "Footage", method: str = DEFAULT_METHOD, control: Control | None = None
+    ) -> Iterator[Delivery]:
+        """Do the work. For a worker thread."""
+        from ..propagation import propagate_spans
+
+        control = control or Control()
+        total, done = sum(len(span.frames) for span in self.spans), 0
+        for piece in self._pieces:  # one by one, since their spans may overlap
+            part = control.part(done / total, (done + len(piece.span.frames)) / total)
+            wanted = set(piece.wanted)
+            results = propagate_spans(
+                footage, [piece.span], self.anchors, strokes=self.strokes, method=method, control=part
+            )
+            for result in results:
+                if not self.active:
+                    return
+                if result.index in wanted:
+                    yield self.pack(result)
+            done += len(piece.span.frames)
+
+    def pack(self, result: FrameResult) -> Delivery:
+        """Prepare the result of one of `frames`. For a worker thread."""
+        index = result.index
+        return Delivery(
+            self, index, self._record(result, self._bases[index]), self.snapshot.contents.results.get(index)
+        )
+
+    def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
+        index = delivery.index
+        merges = self.snapshot.contents.class_list.merges
+        if now.contents.class_list.merges[: len(merges)] != merges or not now.would_be_fresh(
+            index, delivery.result.basis
+        ):
+            return None
+        present = now.contents.results.get(index)
+        if present is not delivery.replaces and now.is_fresh(index):
+            return None  # a touch-up or a later run got here first
+        if now.layout.stamp(index) != self.snapshot.layout.stamp(index):
+            # The run knew nothing of the frame's latest strokes.
+            return None if present else replace(delivery.result, basis=NO_LONGER_VALID)
+        return delivery.result
+
+
+class Correction(Job):
+    """What follows from one touch-up stroke: its effect on the frame, then its spread to the neighbours."""
+
+    def __init__(
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        step: Step,
+        index: int,
+        stroke: Region,
+        live_results: Mapping[int, Result],
+        under_way: WeakValueDictionary[int, Delivery],
+    ) -> None:
+        super().__init__(store, snapshot, step)
+        self.index = index
+        self._stroke, self._live_results, self._under_way = stroke, live_results, under_way
+        self._before_and_after: tuple[Result, Result] | None = None
+
+    def _latest(self, index: int) -> Result | None:
+        """The frame's result, counting corrections not yet delivered, so that quick strokes build on each other."""
+        delivery = self._under_way.get(index)
+        latest = delivery.result if delivery and delivery.job.active else self._live_results.get(index)
+        # A result from after a later merge has ids that this job's snapshot does not know.
+        return latest if latest and latest.merges_seen <= len(self.snapshot.contents.class_list.merges) else None
+
+    def _pack(self, result: FrameResult, replaces: Result) -> Delivery:
+        lineage = self.snapshot.contents.paint[self.index].lineage
+        basis = replaces.basis._replace(touch_ups=replaces.basis.touch_ups | {lineage})
+        record = self._record(result, basis, None if result.index == self.index else replaces.stamp)
+        delivery = self._under_way[result.index] = Delivery(self, result.index, record, replaces)
+        return delivery
+
+    def effect(self) -> Delivery:
+        """Re-optimise the frame around the stroke. For a worker thread, in the order of the strokes."""
+        from ..graphcut import touch_up
+
+        before = self._latest(self.index) or self.snapshot.contents.results[self.index]
+        stroke: Mask = self._stroke.whole(self.snapshot.source.size)
+        picture = self.snapshot.source[self.index]
+        after = touch_up(picture, self.snapshot.inferred(self.index, before), self.strokes[self.index], stroke)
+        delivery = self._pack(after, before)
+        self._before_and_after = before, delivery.result
+        return delivery
+
+    def spread(self, footage: "Footage", control: Control | None = None) -> Iterator[Delivery]:
+        """Carry the effect to the neighbours. For a worker thread, after `effect`, in the order of the strokes."""
+        from ..graphcut import spread
+
+        if not self._before_and_after or not self.active:
+            return
+        read: dict[int, Result] = {}
+
+        def neighbour(index: int) -> FrameResult | None:
+            if not (record := self._latest(index)):
+                return None
+            read[index] = record
+            return self.snapshot.inferred(index, record)
+
+        before, after = (self.snapshot.inferred(self.index, record) for record in self._before_and_after)
+        frames = self.snapshot.layout.span_around(self.index).frames
+        for result in spread(footage, before, after, frames, neighbour, strokes=self.strokes, control=control):
+            if not self.active:
+                return
+            yield self._pack(result, read.pop(result.index))
+
+    def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
+        if self._under_way.get(delivery.index) is delivery:
+            del self._under_way[delivery.index]
+        present = now.contents.results.get(delivery.index)
+        if not present or not delivery.replaces or now.is_keyframe(delivery.index):
+            return None
+        if self.snapshot.contents.paint[self.index].lineage not in now.layout.lineages:
+            return None  # the stroke was taken back
+        # The frame's own stroke outranks what has spread here meanwhile, which leaves the stamp as it was.
+        unchanged = (
+            present.stamp == delivery.replaces.stamp if delivery.index == self.index else present is delivery.replaces
+        )
+        return delivery.result if unchanged else None

@@ -1,0 +1,189 @@
+"""Edits to keyframes and touch-ups."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from ..arrays import UNTOUCHED, VOID, Array, Labels, Strokes, as_labels
+from ..classes import LabelClass, default_classes
+from ..control import Control
+from ..errors import LabelPropError
+from ..labelling import FrameState
+from ..media import Source
+from ..paint import Region, paintable
+from . import codec
+from .class_edits import ClassEdits
+from .history import Step
+from .jobs import Correction, Delivery
+from .layout import MOSTLY
+from .records import CLASSES, Key, Paint, Role
+from .snapshot import on_top
+from .store import Store
+
+
+class PaintEdits(ClassEdits):
+    def __init__(self, store: Store, source: Source, read_only: bool) -> None:
+        super().__init__(store, source, read_only)
+        self._corrections_under_way: WeakValueDictionary[int, Delivery] = WeakValueDictionary()
+
+    def _new_paint(self, role: Role, strokes: Strokes, accepted: Labels | None = None, lineage: int = 0) -> Paint:
+        areas = codec.areas_of(strokes if accepted is None else on_top(strokes, accepted))
+        if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
+            role = Role.KEYFRAME
+        stamp = self._store.new_stamp()
+        return Paint(
+            role,
+            self._store.new_blob(codec.pack_labels(strokes)),
+            None if accepted is None else self._store.new_blob(codec.pack_labels(accepted)),
+            areas,
+            stamp,
+            lineage or stamp,
+            len(self._contents.class_list.merges),
+        )
+
+    def _whole_keyframe(self, labels: Labels) -> Paint:
+        # Its void counts as unpainted, so that it is inferred if the frame is turned into a touch-up.
+        return self._new_paint(Role.KEYFRAME, np.where(labels == VOID, np.uint16(UNTOUCHED), labels))
+
+    def _editable_strokes(self, index: int) -> Strokes:
+        strokes = self._snapshot.strokes(index)
+        return np.full(self.source.size, UNTOUCHED, np.uint16) if strokes is None else strokes.copy()
+
+    def _painted(self, index: int) -> Paint:
+        if not (paint := self._contents.paint.get(index)):
+            raise LabelPropError(f"Frame {index} is neither a keyframe nor touched up")
+        return paint
+
+    def _check_classes(self, ids: Iterable[int]) -> None:
+        for class_id in set(ids) - {VOID}:
+            self._class(class_id)
+
+    def _role_for_stroke(self, index: int) -> Role:
+        now, old = self._snapshot, self._contents.paint.get(index)
+        if not now.is_keyframe(index) and index in self._contents.results and now.layout.span_around(index).anchors:
+            return Role.TOUCH_UP
+        return old.role if old else Role.SPARSE
+
+    def paint(self, index: int, region: Region, class_id: int, *, only_void: bool = False) -> Correction | None:
+        """Paint a class, or VOID, on all of the region that is not locked.
+
+        On a propagated frame this is a touch-up, and the `Correction` that is returned can work out what follows.
+        """
+        index, now = self._frame(index), self._snapshot
+        self._check_classes([class_id])
+        if now.locked or only_void:
+            region = paintable(region, now.labels(index), now.locked, only_void)
+        strokes = self._editable_strokes(index)
+        if (strokes[region.box][region.mask] == class_id).all():
+            return None
+        strokes[region.box][region.mask] = class_id
+        old, role = self._contents.paint.get(index), self._role_for_stroke(index)
+        paint = self._new_paint(role, strokes, now.accepted_labels(index), old.lineage if old else 0)
+        step = Step("Erase" if class_id == VOID else "Touch up" if role is Role.TOUCH_UP else "Paint", index)
+        self._extend(step, {("paint", index): paint})
+        if role is not Role.TOUCH_UP or index not in self._contents.results:
+            return None
+        return Correction(
+            self._store, self._snapshot, step, index, region, self._contents.results, self._corrections_under_way
+        )
+
+    def take_back(self, index: int, region: Region | None = None) -> None:
+        """Remove the strokes in a region, or all of them, apart from locked ones. What they affected goes stale."""
+        index, now = self._frame(index), self._snapshot
+        if not (old := self._contents.paint.get(index)):
+            return
+        strokes = self._editable_strokes(index)
+        region = paintable(Region.of(strokes != UNTOUCHED) if region is None else region, strokes, now.locked)
+        if (strokes[region.box][region.mask] == UNTOUCHED).all():
+            return
+        strokes[region.box][region.mask] = UNTOUCHED
+        accepted = now.accepted_labels(index) if now.is_keyframe(index) else None
+        paint = self._new_paint(old.role, strokes, accepted)
+        self._edit(
+            "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviewed", index): None}
+        )
+
+    def set_keyframe(self, index: int, labels: Array, amend: bool = False) -> None:
+        """Replace a frame's labels, apart from locked ones, and make it a keyframe.
+
+        With `amend`, it joins the newest undo step if that changed this frame's paint, as a fill joins its scribble.
+        """
+        index, now = self._frame(index), self._snapshot
+        new = as_labels(labels, self.source.size, f"Keyframe {index}")
+        if now.locked:
+            old = now.labels(index)
+            new = np.where(
+                paintable(Region.of(np.ones(old.shape, bool)), old, now.locked).whole(self.source.size), new, old
+            )
+        paint = self._whole_keyframe(new)
+        self._check_classes(paint.areas)
+        done = self.history.done
+        joins = amend and done and ("paint", index) in done[-1].others
+        self._extend(done[-1] if joins else Step("Fill frame", index), {("paint", index): paint})
+
+    def accept(self, index: int) -> None:
+        """Make a frame a keyframe, as it is shown."""
+        index, now = self._frame(index), self._snapshot
+        if now.state(index) is FrameState.UNLABELLED:
+            raise LabelPropError(f"Frame {index} has no labels to accept. Paint it or propagate to it first.")
+        if now.is_keyframe(index) or index not in self._contents.results:
+            self.make_keyframe(index)
+            return
+        old = self._contents.paint.get(index)
+        below = now.inferred_labels(index)
+        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), below, old.lineage if old else 0)
+        self._edit("Accept frame", index, {("paint", index): paint})
+
+    def delete_keyframe(self, index: int) -> None:
+        """Remove all of a frame's paint, be it a keyframe or a touch-up."""
+        index = self._frame(index)
+        self._painted(index)
+        values: dict[Key, Any] = {("paint", index): None, ("reviewed", index): None}
+        if self._snapshot.is_keyframe(index):
+            values["results", index] = None
+        self._edit("Delete keyframe", index, values)
+
+    def copy_keyframe(self, index: int, to: int) -> None:
+        to = self._frame(to)
+        if not self._snapshot.is_keyframe(index):
+            raise LabelPropError(f"Frame {index} is not a keyframe")
+        if to != index:
+            stamp = self._store.new_stamp()
+            copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=stamp, lineage=stamp)
+            self._edit("Copy keyframe", to, {("paint", to): copy, ("reviewed", to): None})
+
+    def make_touch_up(self, index: int) -> None:
+        """Keep only a keyframe's strokes as final. `make_keyframe` brings back the rest."""
+        self._set_role("Turn into a touch-up", self._frame(index), Role.TOUCH_UP)
+
+    def make_keyframe(self, index: int) -> None:
+        """Make a frame's paint a keyframe, however little there is. To keep the propagated labels too, `accept` it."""
+        self._set_role("Turn into a keyframe", self._frame(index), Role.KEYFRAME)
+
+    def _set_role(self, step_name: str, index: int, role: Role) -> None:
+        if (paint := self._painted(index)).role is not role:
+            self._edit(step_name, index, {("paint", index): replace(paint, role=role), ("reviewed", index): None})
+
+    def prepare_keyframes(
+        self, keyframes: Mapping[int, Array] | Iterable[tuple[int, Array]], control: Control | None = None
+    ) -> dict[int, Paint]:
+        """Check and compress masks one at a time, for `import_keyframes`. For a worker thread."""
+        control, prepared = control or Control(), {}
+        for index, mask in keyframes.items() if isinstance(keyframes, Mapping) else keyframes:
+            prepared[self._frame(index)] = self._whole_keyframe(as_labels(mask, self.source.size, f"Keyframe {index}"))
+            control.advance_to(len(prepared) / len(keyframes) if isinstance(keyframes, Mapping) else 0)
+        return prepared
+
+    def import_keyframes(self, prepared: Mapping[int, Paint], classes: Iterable[LabelClass] = ()) -> None:
+        """Add keyframes and their classes as one step. Ids that no class has get default classes."""
+        given = list(classes)
+        known = {label_class.id for label_class in (*self._contents.class_list.classes, *given)}
+        unknown = {class_id for paint in prepared.values() for class_id in paint.areas} - known
+        values: dict[Key, Any] = {CLASSES: self._with_classes([*given, *default_classes(unknown)])}
+        for index, paint in prepared.items():
+            values["paint", index] = replace(paint, merges_seen=len(self._contents.class_list.merges))
+            values["reviewed", index] = None
+        self._edit("Import keyframes", min(prepared, default=None), values)

@@ -1,0 +1,211 @@
+"""The project at one moment."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import groupby, pairwise
+from operator import attrgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arrays import UNTOUCHED, VOID, Labels, Strokes
+from ..classes import LabelClass
+from ..labelling import FrameState
+from ..media import Source
+from ..result import CERTAIN, FrameResult
+from . import codec
+from .layout import MOSTLY, Layout
+from .records import Basis, Contents, Link, Merges, Paint, Result
+from .store import Store
+
+STATES = tuple(FrameState)
+
+
+def on_top(strokes: Strokes | None, below: Labels) -> Labels:
+    return below if strokes is None else np.where(strokes == UNTOUCHED, below, strokes)
+
+
+class Snapshot:
+    """A `Labelling` that later edits do not change. Any thread may read it, until the project is closed."""
+
+    def __init__(self, source: Source, store: Store, contents: Contents, layout: Layout) -> None:
+        self.source, self.contents, self.layout = source, contents, layout
+        self.classes: Sequence[LabelClass] = contents.class_list.classes
+        self.locked, self.hidden = contents.class_list.locked, contents.class_list.hidden
+        self.cuts, self.cuts_searched = layout.cuts, contents.found_cuts.complete
+        self.keyframes = layout.keyframes
+        self._store = store
+        self._fresh: dict[int, bool] = {}
+
+    # States
+
+    @property
+    def touch_ups(self) -> list[int]:
+        """The frames with paint that are not keyframes, stale ones included."""
+        return self.layout.touch_ups
+
+    @cached_property
+    def reviewed(self) -> frozenset[int]:
+        return frozenset(self.contents.reviewed)
+
+    def is_reviewed(self, index: int) -> bool:
+        return index in self.contents.reviewed
+
+    def is_keyframe(self, index: int) -> bool:
+        return index in self.layout.keyframe_set
+
+    def state(self, index: int) -> FrameState:
+        if self.is_keyframe(index):
+            return FrameState.ACCEPTED if self.contents.paint[index].accepted else FrameState.PAINTED
+        if index in self.contents.results and not self.is_fresh(index):
+            return FrameState.STALE
+        if index in self.contents.paint:
+            return FrameState.TOUCHED_UP
+        return FrameState.PROPAGATED if index in self.contents.results else FrameState.UNLABELLED
+
+    def states(self) -> NDArray[np.uint8]:
+        """Every frame's state, as an index into `STATES`."""
+        return self._states
+
+    @cached_property
+    def _states(self) -> NDArray[np.uint8]:
+        # Between these edges, all frames have the same state.
+        painted = self.contents.paint
+        edges = {0, len(self.source), *self.cuts, *painted, *(index + 1 for index in painted)}
+        frames = np.array(self._frames_with_results, np.int64)
+        gaps = np.flatnonzero(np.diff(frames) > 1)
+        edges.update(np.concatenate([frames[gaps] + 1, frames[gaps + 1], frames[-1:] + 1]).tolist())
+        place = 0
+        for _, alike in groupby(map(attrgetter("basis"), self._results)):
+            edges.add(self._frames_with_results[place])
+            place += len(list(alike))
+        starts = sorted(edges)
+        return np.repeat(
+            np.array([STATES.index(self.state(start)) for start in starts[:-1]], np.uint8), np.diff(starts)
+        )
+
+    @cached_property
+    def _frames_with_results(self) -> list[int]:
+        return sorted(self.contents.results)
+
+    @cached_property
+    def _results(self) -> list[Result]:
+        return list(map(self.contents.results.__getitem__, self._frames_with_results))
+
+    def is_fresh(self, index: int) -> bool:
+        """Whether a frame that is not a keyframe has a result that is up to date."""
+        chain = []
+        while index not in self._fresh:
+            result = self.contents.results.get(index)
+            matches = result is not None and self._matches(index, result.basis)
+            if result and matches and result.basis.link:
+                chain.append(index)
+                index = result.basis.link.frame
+            else:
+                self._fresh[index] = matches
+        self._fresh.update(dict.fromkeys(chain, self._fresh[index]))
+        return self._fresh[index]
+
+    def would_be_fresh(self, index: int, basis: Basis) -> bool:
+        return self._matches(index, basis) and (basis.link is None or self.is_fresh(basis.link.frame))
+
+    def _matches(self, index: int, basis: Basis) -> bool:
+        span, link = self.layout.span_around(index), basis.link
+        return (
+            not self.is_keyframe(index)
+            and basis.before in (None, self.layout.stamp(span.before))
+            and basis.after in (None, self.layout.stamp(span.after))
+            and basis.touch_ups <= self.layout.lineages
+            and (link is None or (link.frame in span.frames and link == self.link_to(link.frame)))
+        )
+
+    def link_to(self, index: int) -> Link:
+        result = self.contents.results.get(index)
+        return Link(index, result.stamp if result else 0, self.layout.stamp(index))
+
+    @property
+    def shots_without_keyframe(self) -> list[range]:
+        shots = (range(*edges) for edges in pairwise([0, *self.cuts, len(self.source)]))
+        return [shot for shot in shots if not self.layout.span_around(shot.start).anchors]
+
+    @property
+    def mostly_void(self) -> bool:
+        """Whether the keyframes look like objects on a void background."""
+        return sum(map(self.layout.coverage, self.keyframes)) < MOSTLY * len(self.keyframes)
+
+    def error_curve(self, class_id: int | None = None) -> NDArray[np.float32]:
+        """Each frame's expected error, overall or for one class: 0 on keyframes, NaN where there is no result."""
+        curve = np.full(len(self.source), np.nan, np.float32)
+        if class_id is None:
+            curve[self._frames_with_results] = list(map(attrgetter("error"), self._results))
+        elif self._results:
+            summaries = list(map(attrgetter("class_errors"), self._results))
+            entries = np.frombuffer(b"".join(summaries), codec.CLASS_ERROR)
+            lengths = np.array(list(map(len, summaries))) // codec.CLASS_ERROR.itemsize
+            merges_seen = np.array(list(map(attrgetter("merges_seen"), self._results)))
+            owners = np.repeat(np.arange(len(summaries)), lengths)
+            errors = np.zeros(len(summaries))
+            for seen in np.unique(merges_seen):
+                chosen = codec.merged(entries["id"], self.contents.class_list.merges[seen:]) == class_id
+                errors += np.bincount(owners[chosen], entries["error"][chosen], len(summaries)) * (merges_seen == seen)
+            curve[self._frames_with_results] = errors
+        curve[self.keyframes] = 0
+        return curve
+
+    # Pixels
+
+    def strokes(self, index: int) -> Strokes | None:
+        """What the annotator painted on the frame, if anything."""
+        if not (paint := self.contents.paint.get(index)):
+            return None
+        strokes = codec.unpack_labels(self._store.read(paint.strokes), self.source.size)
+        return codec.merged(strokes, self._merges_since(paint), deleted=UNTOUCHED)
+
+    def accepted_labels(self, index: int) -> Labels | None:
+        """The labels under the strokes of a frame that was accepted."""
+        if not (paint := self.contents.paint.get(index)) or not paint.accepted:
+            return None
+        labels = codec.unpack_labels(self._store.read(paint.accepted), self.source.size)
+        return codec.merged(labels, self._merges_since(paint))
+
+    def inferred_labels(self, index: int) -> Labels | None:
+        """The labels of the frame's result, without the strokes made since."""
+        if not (result := self.contents.results.get(index)):
+            return None
+        labels = codec.result_labels(self._store.read(result.pixels), self.source.size)
+        return codec.merged(labels, self._merges_since(result))
+
+    def labels(self, index: int) -> Labels:
+        """The same as `result(index).labels`, several times faster."""
+        below = self.accepted_labels(index) if self.is_keyframe(index) else self.inferred_labels(index)
+        return on_top(self.strokes(index), np.full(self.source.size, VOID, np.uint16) if below is None else below)
+
+    def confidence_levels(self, index: int) -> NDArray[np.uint8]:
+        """The same as `result(index).levels[0]`, several times faster."""
+        result = self.contents.results.get(index)
+        if self.is_keyframe(index):
+            return np.full(self.source.size, CERTAIN, np.uint8)
+        if not result or self._merges_since(result):
+            return self.result(index).levels[0]
+        levels, strokes = codec.result_levels(self._store.read(result.pixels), self.source.size), self.strokes(index)
+        return levels if strokes is None else np.where(strokes == UNTOUCHED, levels, np.uint8(CERTAIN))
+
+    def result(self, index: int) -> FrameResult:
+        """The frame's labels and probabilities, with all paint on top."""
+        if self.is_keyframe(index):
+            return FrameResult.certain(index, self.labels(index))
+        result = self.contents.results.get(index)
+        inferred = self.inferred(index, result) if result else FrameResult.unlabelled(index, self.source.size)
+        if (strokes := self.strokes(index)) is None:
+            return inferred
+        from ..graphcut import with_paint
+
+        return with_paint(inferred, strokes)
+
+    def inferred(self, index: int, result: Result) -> FrameResult:
+        """Any result of the frame, without the strokes made since."""
+        data = self._store.read(result.pixels)
+        return codec.unpack_result(index, data, self.source.size, self._merges_since(result))
+
+    def _merges_since(self, record: Paint | Result) -> Merges:
+        return self.contents.class_list.merges[record.merges_seen :]
