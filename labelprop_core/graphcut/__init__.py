@@ -1,1 +1,7 @@
 """Graph cuts: the solver, touch-ups, and their spread to neighbouring frames."""
+
+from .settle import with_paint
+from .spreading import spread
+from .touchup import touch_up
+
+__all__ = ["spread", "touch_up", "with_paint"]

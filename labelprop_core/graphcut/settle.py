@@ -1,0 +1,69 @@
+"""From a class's new probability to changed labels: the step that touch-ups and their spread share."""
+
+import cv2
+import numpy as np
+
+from ..arrays import UNTOUCHED, Array, Mask, Strokes
+from ..result import CERTAIN, FrameResult
+from .expansion import Energy, minimise
+from .judge import log_odds
+from .view import Box, View
+
+_SMOOTHING = 0.5
+# A smaller rise in probability is left out, so that a correction stays where it was made.
+_LEAST_GAIN = 0.04
+
+
+def editable(result: FrameResult) -> FrameResult:
+    """A copy with room for a second class."""
+    spare = ((0, max(2 - len(result.ids), 0)), (0, 0), (0, 0))
+    return FrameResult(result.index, np.pad(result.ids, spare), np.pad(result.levels, spare))
+
+
+def with_paint(result: FrameResult, strokes: Strokes) -> FrameResult:
+    """The result with the painted pixels on top, certain."""
+    painted = FrameResult(result.index, result.ids.copy(), result.levels.copy())
+    pin(painted, strokes)
+    return painted
+
+
+def pin(result: FrameResult, strokes: Strokes) -> None:
+    painted = strokes != UNTOUCHED
+    np.copyto(result.ids[0], strokes, where=painted)
+    np.copyto(result.levels[0], CERTAIN, where=painted)
+    np.copyto(result.levels[1:], 0, where=painted)
+
+
+def joined_to(mask: Mask, seeds: Mask) -> Mask:
+    """The mask's connected parts that hold a seed."""
+    count, parts = cv2.connectedComponents(mask.view(np.uint8))
+    kept = np.zeros(count, bool)
+    kept[parts[seeds & mask]] = True
+    return kept.take(parts)
+
+
+def settle(view: View, result: FrameResult, class_id: int, chance: Array, seeds: Mask, fixed: Mask) -> Array:
+    """The class's new levels in the view: over a half where a graph cut gives it a region that holds a seed.
+
+    `fixed` pixels keep their labels, unless they are seeds, which then take the class.
+    """
+    has_class, given = result.labels == class_id, seeds & fixed
+    chance = np.where(fixed, given, chance)
+    affected = joined_to(given | (chance > result.probability(class_id) + _LEAST_GAIN), seeds)
+    if not affected.any():
+        return np.zeros(view.size, np.uint8)
+    part = Box.around(affected).grown(1, view.size).slices
+    present = result.labels[part]
+    energy = Energy(
+        np.stack([np.full_like(present, class_id), present]),
+        np.stack([-log_odds(chance[part]), np.zeros(present.shape, np.float32)]),
+        np.inf,
+        _SMOOTHING * view.smoothness[:, *part],
+    )
+    start = np.where(given[part], np.uint16(class_id), present)
+    won = np.zeros(view.size, bool)
+    won[part] = minimise(energy, start, fixed=(fixed | ~affected)[part], sweeps=2) == class_id
+    won = joined_to(won & affected, seeds) | has_class
+    # Enlarging must leave no sliver between the new region and the class's old one.
+    affected |= has_class & cv2.dilate((won & ~has_class).view(np.uint8), None).view(bool)
+    return np.rint(CERTAIN * affected * np.where(won, chance.clip(0.55, 1), chance.clip(0, 0.45))).astype(np.uint8)

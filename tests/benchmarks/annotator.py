@@ -1,0 +1,53 @@
+"""A simulated annotator, who draws rough strokes where the true masks say to."""
+
+import cv2
+import numpy as np
+from scipy.ndimage import binary_opening, distance_transform_edt
+from skimage.measure import label
+from skimage.morphology import skeletonize
+
+from labelprop_core.arrays import UNTOUCHED, VOID
+
+
+def largest_regions(labels, among, count):
+    """Masks of the largest regions of one class within `among`, ignoring seams under three pixels wide."""
+    parts = label(np.where(binary_opening(among, np.ones((3, 3))), labels.astype(int) + 1, 0))
+    return [parts == part for part in np.argsort(-np.bincount(parts.ravel())[1:])[:count] + 1]
+
+
+def wrong_regions(labels, truth, count):
+    return largest_regions(truth, (labels != truth) & (truth != VOID), count)
+
+
+def careful_stroke(region, random=None):
+    """A thin line along every branch of the region."""
+    return skeletonize(region) & (distance_transform_edt(region) >= 2)
+
+
+def rough_stroke(region, random, reach=None):
+    """A few straight pulls of a small brush, through part of the region."""
+    depth = distance_transform_edt(np.pad(region, 1))[1:-1, 1:-1]
+    inner = np.argwhere(depth >= max(0.35 * depth.max(), 1))[:, ::-1]
+    along = (inner - inner.mean(0)) @ np.linalg.eigh(np.cov(inner.T, bias=True))[1][:, 1]
+    reach = reach or random.uniform(0.15, 1)
+    shares = random.uniform(0, 1 - reach) + np.linspace(0, reach, 4)
+    points = inner[np.argsort(along)[(shares * (len(inner) - 1)).astype(int)]].astype(np.int32)
+    line = cv2.polylines(np.zeros(region.shape, np.uint8), [points], False, 1, int(random.integers(1, 4)))
+    return line.view(bool) & (depth >= min(2, depth.max()))
+
+
+def paint(truth, strokes):
+    """The true classes under these stroke masks."""
+    return np.where(np.any(strokes, axis=0), truth, np.uint16(UNTOUCHED))
+
+
+def scribbles(truth, random, per_class=3):
+    """A rough stroke in each of every class's largest regions."""
+    return paint(
+        truth,
+        [
+            rough_stroke(region, random, reach=0.9)
+            for class_id in np.unique(truth[truth != VOID])
+            for region in largest_regions(truth, truth == class_id, per_class)
+        ],
+    )
