@@ -1,0 +1,141 @@
+"""The sums over patches and mappings that equations 8 to 10 share."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import VOID, Array, Size
+from ...control import Control
+from ...jit import helper, kernel
+from ...parallel import parallel_map
+from ...result import CERTAIN, FrameResult
+
+CLASSES_KEPT = 4
+_BAND = 64
+
+
+class Links(NamedTuple):
+    """q(T): where each patch of a frame may lie in a neighbouring frame. A deterministic mapping has 1x1 patches."""
+
+    tops: Array  # int32, ascending: the first pixel row of each row of patches
+    lefts: Array
+    height: int
+    width: int
+    offsets: Array  # int16 (tops, lefts, mappings, 2), as (row, column)
+    weights: Array  # float32 (tops, lefts, mappings), adding up to 1 for each patch
+
+    def covering(self, size: Size) -> tuple[Array, ...]:
+        """The start and stop of the patch rows over each pixel row, then the same for the columns."""
+        return tuple(
+            np.searchsorted(starts, np.arange(length) + 1 - back)
+            for starts, side, length in ((self.tops, self.height, size[0]), (self.lefts, self.width, size[1]))
+            for back in (side, 0)
+        )
+
+
+def in_bands(count: int, work: Callable[[int, int], None], control: Control) -> None:
+    """Call `work(first, last)` for short stretches of `count` rows, on all cores."""
+    for _ in parallel_map(lambda first: work(first, min(first + _BAND, count)), range(0, count, _BAND)):
+        control.check()
+
+
+def gather(links: Links, ids: Array, values: Array, planes: Array, control: Control) -> tuple[Array, Array, Array]:
+    """Average what the neighbour holds at T(v) over the patches that cover each pixel v, and over their mappings.
+
+    `ids` and `values` are (height, width, CLASSES_KEPT), largest value first, and any other class has the value 0.
+    `planes` is (height, width, 4). All three come back in the same form. Outside the frame, its edge is read.
+    """
+    averages = np.zeros_like(ids), np.zeros_like(values), np.empty_like(planes)
+    covering = links.covering(ids.shape[:2])
+    in_bands(len(ids), partial(_gather_rows, links, covering, (ids, values, planes), averages), control)
+    return averages
+
+
+@kernel
+def _gather_rows(
+    links: Links,
+    covering: tuple[Array, ...],
+    given: tuple[Array, ...],
+    averages: tuple[Array, ...],
+    first: int,
+    last: int,
+) -> None:
+    ids, values, planes = given
+    new_ids, new_values, new_planes = averages
+    first_rows, last_rows, first_columns, last_columns = covering
+    height, width = ids.shape[:2]
+    totals, seen = np.zeros(VOID + 1, np.float32), np.empty(VOID + 1, np.uint16)
+    for row in range(first, last):
+        for column in range(width):
+            count = 0
+            mass = one = two = three = four = np.float32(0)
+            for i in range(first_rows[row], last_rows[row]):
+                for j in range(first_columns[column], last_columns[column]):
+                    for mapping in range(links.weights.shape[2]):
+                        weight = links.weights[i, j, mapping]
+                        if weight == 0:
+                            continue
+                        y = np.uint32(min(max(row + links.offsets[i, j, mapping, 0], 0), height - 1))
+                        x = np.uint32(min(max(column + links.offsets[i, j, mapping, 1], 0), width - 1))
+                        mass += weight
+                        one += weight * planes[y, x, 0]
+                        two += weight * planes[y, x, 1]
+                        three += weight * planes[y, x, 2]
+                        four += weight * planes[y, x, 3]
+                        for rank in range(CLASSES_KEPT):
+                            vote = weight * values[y, x, rank]
+                            if vote <= 0:
+                                break
+                            count = _add(totals, seen, count, ids[y, x, rank], vote)
+            for plane, total in enumerate((one, two, three, four)):
+                new_planes[row, column, plane] = total / mass
+            _keep_largest(totals, seen, count, 1 / mass, new_ids, new_values, row, column)
+
+
+@kernel
+def largest_sums(ids: Array, values: Array) -> tuple[Array, Array]:
+    """Add up each pixel's values by class, and keep the largest sums, largest first."""
+    height, width, given = ids.shape
+    new_ids = np.zeros((height, width, CLASSES_KEPT), np.uint16)
+    new_values = np.zeros((height, width, CLASSES_KEPT), np.float32)
+    totals, seen = np.zeros(VOID + 1, np.float32), np.empty(VOID + 1, np.uint16)
+    for row in range(height):
+        for column in range(width):
+            count = 0
+            for rank in range(given):
+                if values[row, column, rank] > 0:
+                    count = _add(totals, seen, count, ids[row, column, rank], values[row, column, rank])
+            _keep_largest(totals, seen, count, 1.0, new_ids, new_values, row, column)
+    return new_ids, new_values
+
+
+def as_result(index: int, ids: Array, probabilities: Array) -> FrameResult:
+    """From (height, width, classes), likeliest first. Only the first is rounded up, so the sum stays within 1."""
+    levels = np.moveaxis(probabilities, 2, 0) * CERTAIN
+    levels[0] += 0.5
+    return FrameResult(index, np.ascontiguousarray(np.moveaxis(ids, 2, 0)), np.ascontiguousarray(levels, np.uint8))
+
+
+@helper
+def _add(totals: Array, seen: Array, count: int, class_id: int, vote: float) -> int:
+    if totals[class_id] == 0:
+        seen[count] = class_id
+        count += 1
+    totals[class_id] += vote
+    return count
+
+
+@helper
+def _keep_largest(
+    totals: Array, seen: Array, count: int, scale: float, ids: Array, values: Array, row: int, column: int
+) -> None:
+    """Move the largest totals into one pixel of `ids` and `values`, and clear the totals."""
+    for position in range(count):
+        class_id = seen[position]
+        value, totals[class_id] = np.float32(totals[class_id] * scale), 0
+        for rank in range(CLASSES_KEPT):
+            if value > values[row, column, rank]:
+                value, values[row, column, rank] = values[row, column, rank], value
+                class_id, ids[row, column, rank] = ids[row, column, rank], class_id
