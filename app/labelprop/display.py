@@ -69,10 +69,10 @@ def why_no_window() -> str | None:
     return missing_libraries(platform)
 
 
-def open_window(path: Path | None, *, propagate: bool = False) -> int:
-    """Show a source, a project or the empty window until it is closed, and return the exit status."""
+def open_window(path: Path | None, *, demo: bool = False) -> int:
+    """Show a source, a project, the demo or the empty window until it is closed, and return the exit status."""
     if reason := why_no_window():
         raise LabelPropError(reason)
     from .gui.application import run
 
-    return run(path, propagate=propagate)
+    return run(path, demo)

@@ -1,0 +1,77 @@
+"""A generated street with its end frames painted, shown in the window or propagated without one."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from labelprop_core.control import Control
+
+from .display import open_window, why_no_window
+
+if TYPE_CHECKING:
+    from labelprop_core.project import Project, Snapshot
+
+
+def demo_project(control: Control) -> "Project":
+    """The demo's project, with whatever was done to it in earlier runs."""
+    from PIL import Image
+
+    from labelprop_core.media import open_source
+    from labelprop_core.project import Project, SourceChanged, data_folder
+    from labelprop_core.scenes import street_scene
+
+    scene, folder = street_scene(), data_folder() / "demo" / "street"
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, picture in enumerate(scene.frames):
+        control.advance_to(index / len(scene.frames))
+        Image.fromarray(picture).save(folder / f"{index:05}.jpg", quality=95, subsampling=0)
+    source = open_source(folder)
+    try:
+        project = Project.for_source(source)
+    except SourceChanged:  # another release drew the street differently
+        project = Project.for_source(source, fresh=True)
+    if not project.snapshot().classes:
+        ends = {index: scene.truth[index] for index in (0, len(source) - 1)}
+        project.import_keyframes(project.prepare_keyframes(ends), scene.classes)
+    return project
+
+
+def run_demo() -> int:
+    reason = why_no_window()
+    if reason is None:
+        return open_window(None, demo=True)
+    print(f"{reason}\nRunning the demo without the window.", file=sys.stderr)
+    masks, preview = _propagate_and_write()
+    print(f"Masks:   {masks}\nPreview: {preview}")
+    return 0
+
+
+def _propagate_and_write() -> tuple[Path, Path]:
+    from labelprop_core import formats
+    from labelprop_core.motion import Footage
+    from labelprop_core.project import data_folder
+
+    from .cli.progress import progress_bar
+
+    out = data_folder() / "demo"
+    with demo_project(Control()) as project:
+        run = project.propagate(redo=True)
+        with progress_bar("Propagating") as control:
+            for delivery in run.deliveries(Footage(project.source), control=control):
+                project.deliver(delivery)
+        project.finish(run)
+        formats.export(project.snapshot(), out / "export")
+        _write_preview(project.snapshot(), out / "preview.png")
+    return out / "export" / "labels", out / "preview.png"
+
+
+def _write_preview(snapshot: "Snapshot", path: Path) -> None:
+    """The first, the middle and the last frame, each above its labels."""
+    import numpy as np
+    from PIL import Image
+
+    from labelprop_core.classes import colour_table
+
+    colours, last = colour_table(snapshot.classes), len(snapshot.source) - 1
+    columns = [np.vstack([snapshot.source[index], colours[snapshot.labels(index)]]) for index in (0, last // 2, last)]
+    Image.fromarray(np.hstack(columns)).save(path)

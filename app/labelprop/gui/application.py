@@ -1,0 +1,54 @@
+"""Starting Qt and the window."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from .log import start_logging
+from .window import Window
+
+
+def _explain_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
+    """Qt's own account of a display that does not answer blames a library, and then aborts."""
+    if kind == QtMsgType.QtFatalMsg:
+        display = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY")
+        print(f"labelprop: The window cannot be shown on the display {display!r}. {message}", file=sys.stderr)
+        os._exit(1)
+
+
+def make_application() -> QApplication:
+    qInstallMessageHandler(_explain_fatal)
+    application = QApplication(["labelprop"], applicationName="LabelProp")
+    qInstallMessageHandler(None)
+    application.setStyle("Fusion")
+    # The GUI thread gives up the GIL in every array operation, and would wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0005)
+    return application
+
+
+def run(path: Path | None, demo: bool) -> int:
+    application = make_application()
+    start_logging()
+    window = Window()
+
+    def report(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        window.session.report(error)
+
+    sys.excepthook = report
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    heartbeat = QTimer(interval=300)  # Python sees Ctrl+C only while it runs
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    window.show()
+    gc.freeze()  # a full collection stops every thread, so keep what start-up has made out of it
+    if demo:
+        window.open_demo()
+    elif path:
+        window.documents.open(path)
+    return application.exec()

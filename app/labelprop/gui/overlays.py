@@ -1,0 +1,127 @@
+"""Turning results into the colours that are drawn over the picture."""
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes
+from labelprop_core.classes import LabelClass, colour_table
+from labelprop_core.result import CERTAIN, FrameResult
+from labelprop_core.review import entropy
+
+Pixels: TypeAlias = NDArray[np.uint32]  # premultiplied 0xAARRGGBB, as Qt draws them
+Sampler: TypeAlias = Callable[[Array], Array]  # picks the source's pixels that are on the screen
+
+
+class Overlay(StrEnum):
+    LABELS = "Labels"
+    PROBABILITY = "Class probability"
+    CONFIDENCE = "Confidence"
+    ENTROPY = "Entropy"
+    DOUBTFUL = "Doubtful pixels"
+
+
+_COLOUR_MAPS = {
+    Overlay.PROBABILITY: cv2.COLORMAP_VIRIDIS,
+    Overlay.CONFIDENCE: cv2.COLORMAP_CIVIDIS,
+    Overlay.ENTROPY: cv2.COLORMAP_INFERNO,
+    Overlay.DOUBTFUL: cv2.COLORMAP_PLASMA,
+}
+VOID_CLASS = LabelClass(VOID, "void", (70, 70, 70))  # how void looks where it must be seen
+_GUIDE = 0x80808080
+
+
+@dataclass(frozen=True)
+class Look:
+    overlay: Overlay = Overlay.LABELS
+    opacity: float = 0.5
+    outline: bool = False
+    hidden: bool = False
+    threshold: float = 0.8
+    brightness: float = 1.0
+    gamma: float = 1.0
+
+    @property
+    def needs_probabilities(self) -> bool:
+        return self.overlay is not Overlay.LABELS
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Paint that a tool is showing. Solid paint, such as scribbles, stands out from the labels below it."""
+
+    strokes: Strokes
+    solid: bool = False
+
+
+def colour_scale(overlay: Overlay) -> NDArray[np.uint8]:
+    """RGB for each of the 256 levels from 0 to 1."""
+    return cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], _COLOUR_MAPS[overlay])[0, :, ::-1]
+
+
+def adjusted(picture: Picture, look: Look) -> Picture:
+    if look.brightness == look.gamma == 1:
+        return picture
+    curve = np.clip((np.arange(256) / 255) ** (1 / look.gamma) * look.brightness, 0, 1)
+    return cv2.LUT(picture, np.rint(curve * 255).astype(np.uint8))
+
+
+def _packed(colours: Array, opacity: float) -> Pixels:
+    red, green, blue = np.rint(colours * opacity).astype(np.uint32).T
+    return np.uint32(round(255 * opacity) << 24) | red << 16 | green << 8 | blue
+
+
+def _borders(labels: Labels, reach: int = 3) -> Array:
+    """The pixels beside a change of class. The picture's own edge is no border."""
+    return cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((reach, reach), np.uint8)) > 0
+
+
+class OverlayPainter:
+    """The colour tables of one look and one set of classes."""
+
+    def __init__(self, look: Look, classes: Iterable[LabelClass], hidden: Collection[int], class_id: int) -> None:
+        self._look, self._class_id = look, class_id
+        colours = colour_table([*classes, VOID_CLASS])
+        self._marks, self._fills = _packed(colours, 1), _packed(colours, look.opacity)
+        self._lines = self._marks.copy()
+        self._lines[[VOID, *hidden]] = self._fills[[VOID, *hidden]] = 0
+        if look.overlay is Overlay.DOUBTFUL:
+            self._scale = _packed(colour_scale(look.overlay), max(look.opacity, 0.8))
+            self._scale[np.arange(256) / CERTAIN >= look.threshold] = 0
+        elif look.overlay is not Overlay.LABELS:
+            self._scale = _packed(colour_scale(look.overlay), look.opacity**0.5)
+
+    def paint(self, result: FrameResult, draft: Draft | None, regions: Array | None, sample: Sampler) -> Pixels:
+        """`regions` is a map of ids whose borders guide a tool."""
+        look = self._look
+        labels = sample(result.labels)
+        if draft:
+            strokes = sample(draft.strokes)
+            touched = strokes != UNTOUCHED
+            labels = np.where(touched, strokes, labels)
+        if look.hidden:
+            pixels = np.zeros(labels.shape, np.uint32)
+        elif look.overlay is Overlay.LABELS:
+            pixels = np.zeros(labels.shape, np.uint32) if look.outline else self._fills.take(labels)
+        else:
+            pixels = self._scale.take(self._levels(result, sample))
+        if look.outline and not look.hidden:
+            borders = _borders(labels)
+            pixels[borders] = self._lines[labels[borders]]
+        if regions is not None and not look.hidden:
+            pixels[_borders(sample(regions).astype(np.uint16), 2)] = _GUIDE
+        if draft and (draft.solid or look.hidden or look.outline or look.overlay is not Overlay.LABELS):
+            pixels[touched] = (self._marks if draft.solid else self._fills)[strokes[touched]]
+        return pixels
+
+    def _levels(self, result: FrameResult, sample: Sampler) -> Array:
+        if self._look.overlay in (Overlay.CONFIDENCE, Overlay.DOUBTFUL):
+            return sample(result.levels[0])
+        seen = FrameResult(result.index, sample(result.ids), sample(result.levels))
+        values = entropy(seen) if self._look.overlay is Overlay.ENTROPY else seen.probability(self._class_id)
+        return cv2.convertScaleAbs(values, alpha=CERTAIN)

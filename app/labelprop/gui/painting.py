@@ -1,0 +1,83 @@
+"""What the tools share: showing paint before it is put down, putting it down, and following up a touch-up."""
+
+from typing import TypeAlias
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from labelprop_core.arrays import UNTOUCHED, VOID, Array
+from labelprop_core.paint import Region, paintable
+from labelprop_core.project import Correction, Delivery
+
+from .overlays import Draft
+from .session import Session
+
+Box: TypeAlias = tuple[slice, slice]
+
+
+class Painting(QObject):
+    changed = Signal(object)  # the Box to draw again, or None for the whole picture
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.draft: Draft | None = None
+        self.regions: Array | None = None
+
+    def show(self, draft: Draft | None) -> None:
+        if draft is not self.draft:
+            self.draft = draft
+            self.changed.emit(None)
+
+    def show_regions(self, regions: Array | None) -> None:
+        if regions is not self.regions:
+            self.regions = regions
+            self.changed.emit(None)
+
+    def preview(self, region: Region, class_id: int, only_void: bool) -> None:
+        """Add to the draft what `paint` would change."""
+        self.mark(self._paintable(region, only_void), class_id)
+
+    def mark(self, region: Region, value: int, solid: bool = False) -> None:
+        if self.draft is None:
+            self.draft = Draft(np.full(self.session.project.source.size, UNTOUCHED, np.uint16), solid)
+        if region:
+            self.draft.strokes[region.box][region.mask] = value
+            self.changed.emit(region.box)
+
+    def paint(self, region: Region, class_id: int, only_void: bool, reoptimise: bool = True) -> None:
+        session = self.session
+        self.show(None)
+        if not region:
+            return
+        if not self._paintable(region, only_void):
+            reason = "“Only over void” is on" if only_void else "the class there is locked"
+            session.tell(f"Nothing was painted, because {reason}.")
+            return
+        correction = session.project.paint(session.index, region, class_id, only_void=only_void)
+        if correction and reoptimise:
+            session.jobs.start("touch-up", lambda _: correction.effect(), lambda done: self._spread(correction, done))
+        if class_id in session.snapshot.hidden:
+            show = {"Show it": lambda: session.project.hide_class(class_id, False)}
+            session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)
+
+    def has_class(self) -> bool:
+        """Whether there is anything to paint with. If not, it says so."""
+        if self.session.choices.class_id == VOID and not self.session.snapshot.classes:
+            self.session.tell("Add a class to paint with: type its name under Classes, or load a preset there.")
+            return False
+        return True
+
+    def _paintable(self, region: Region, only_void: bool) -> Region:
+        return paintable(region, self.session.frames.now().labels, self.session.snapshot.locked, only_void)
+
+    def _spread(self, correction: Correction, effect: Delivery) -> None:
+        session, footage = self.session, self.session.footage
+        session.project.deliver(effect)
+        if correction.active:
+            session.jobs.stream(
+                "spread",
+                lambda control: correction.spread(footage, control),
+                session.project.deliver,
+                title="Spreading the touch-up",
+            )

@@ -1,0 +1,195 @@
+"""The window's state: the open project, the place in it, and the annotator's choices. It holds no widget."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from PySide6.QtCore import QObject, QRectF, Signal
+
+from labelprop_core.arrays import VOID
+from labelprop_core.classes import LabelClass
+from labelprop_core.errors import LabelPropError
+from labelprop_core.methods import DEFAULT_METHOD
+from labelprop_core.motion import Footage
+from labelprop_core.project import Change, NotSaved, Project, Snapshot
+
+from .frames import Frame, FrameReader
+from .jobs import Jobs
+from .log import log_file
+from .overlays import VOID_CLASS, Look
+from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Choices:
+    tool: str = "brush"
+    class_id: int = VOID
+    size: int = 20  # the brush's width in the picture's pixels
+    tolerance: int = 20
+    spacing: int = 24
+    only_void: bool = False
+    group: int = 5
+    method: str = DEFAULT_METHOD
+    curve_follows_class: bool = False
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A sentence for the annotator, with buttons for what to do about it. A plain one goes away by itself."""
+
+    text: str
+    offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
+    is_problem: bool = False
+
+
+class Session(QObject):
+    opened = Signal()  # another project, or none
+    edited = Signal()
+    leaving = Signal()  # the frame is about to change, so unfinished paint must be put down now
+    moved = Signal()  # the frame's number, the selection or playback
+    shown_changed = Signal()
+    chosen = Signal()  # the choices or the look
+    told = Signal(Notice)
+    not_saved = Signal(str)
+    pointed_at = Signal(QRectF)  # a part of the picture that the canvas should zoom to
+
+    footage: Footage
+    frames: FrameReader
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.settings = Settings()
+        self.jobs = Jobs(self)
+        self.jobs.failed.connect(self.report)
+        self.choices = Choices()
+        self.look = Look()
+        self.selection: range | None = None
+        self.playing = False
+        self._project: Project | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self._project is not None
+
+    @property
+    def project(self) -> Project:
+        assert self._project is not None
+        return self._project
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.project.snapshot()
+
+    @property
+    def length(self) -> int:
+        return len(self.project.source)
+
+    @property
+    def index(self) -> int:
+        return self.frames.index
+
+    @property
+    def shown(self) -> Frame | None:
+        return self.frames.shown if self.is_open else None
+
+    def class_name(self, class_id: int) -> str:
+        return self.label_class(class_id).name
+
+    def label_class(self, class_id: int) -> LabelClass:
+        return next((each for each in self.snapshot.classes if each.id == class_id), VOID_CLASS)
+
+    def open(self, project: Project, index: int = 0) -> None:
+        self.close()
+        self._project, self.footage = project, Footage(project.source)
+        self.frames = FrameReader(project, self.jobs, min(index, self.length - 1))
+        self.frames.shown_changed.connect(self._on_shown)
+        project.listeners.append(self._on_change)
+        classes = self.snapshot.classes
+        self.choices = replace(self.choices, class_id=classes[0].id if classes else VOID)
+        self._ask_for(self.index)
+        self._announce()
+
+    def close(self) -> None:
+        if self.is_open:
+            self.leaving.emit()
+        self.jobs.shut_down()
+        if self._project is not None:
+            project, self._project = self._project, None
+            self.selection, self.playing = None, False
+            self.frames.deleteLater()
+            project.close()
+            self._announce()
+
+    def wait_for_strokes(self) -> None:
+        """Let the latest strokes take effect, for a command that goes on from the frame as they leave it."""
+        self.jobs.wait_for("touch-up", "scribbles")
+
+    def go_to(self, index: int) -> None:
+        index = max(0, min(index, self.length - 1))
+        if index != self.index:
+            self.leaving.emit()
+            self._ask_for(index)
+            self.moved.emit()
+
+    def select(self, frames: range | None) -> None:
+        self.selection = frames
+        self.moved.emit()
+
+    def set_playing(self, playing: bool) -> None:
+        if playing != self.playing:
+            self.playing = playing
+            self._ask_for(self.index)
+            self.moved.emit()
+
+    def choose(self, **changes: Any) -> None:
+        self.choices = replace(self.choices, **changes)
+        self.chosen.emit()
+
+    def set_look(self, **changes: Any) -> None:
+        self.look = replace(self.look, **changes)
+        if self.is_open:
+            self._ask_for(self.index)
+        self.chosen.emit()
+
+    def tell(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        self.told.emit(Notice(text, offers or {}))
+
+    def report(self, error: BaseException) -> None:
+        """Show an error. One that the annotator cannot put right is logged too."""
+        if isinstance(error, NotSaved):
+            self.not_saved.emit(str(error))
+        elif isinstance(error, LabelPropError):
+            self.told.emit(Notice(str(error), is_problem=True))
+        else:
+            logging.getLogger("labelprop").error("Unexpected error", exc_info=error)
+            text = f"Something unexpected went wrong ({type(error).__name__}: {error}). Finished edits are kept."
+            self.told.emit(Notice(f"{text} The details are in {log_file()}", is_problem=True))
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Wraps whatever the annotator sets off, so that an error becomes a message."""
+        try:
+            yield
+        except Exception as error:
+            self.report(error)
+
+    def _ask_for(self, index: int) -> None:
+        self.frames.ask_for(index, self.look.needs_probabilities, self.playing)
+
+    def _announce(self) -> None:
+        for signal in (self.opened, self.edited, self.moved, self.chosen, self.shown_changed):
+            signal.emit()
+
+    def _on_shown(self) -> None:
+        self.shown_changed.emit()
+        if self.shown and self.shown.problem:
+            self.report(LabelPropError(self.shown.problem))
+
+    def _on_change(self, change: Change) -> None:
+        self.frames.notice(change)
+        ids = [each.id for each in self.snapshot.classes]
+        if self.choices.class_id not in (*ids, VOID):
+            self.choose(class_id=ids[0] if ids else VOID)
+        self.edited.emit()

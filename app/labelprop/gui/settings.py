@@ -1,0 +1,40 @@
+"""What the window remembers between runs."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+
+from labelprop_core.project import data_folder
+
+_MAX_RECENT = 12
+
+
+@dataclass(frozen=True)
+class Recent:
+    project: str
+    source: str
+    frame: int
+
+    @property
+    def title(self) -> str:
+        """The source's name with its folder's, as many sources are called `frames` or `video.mp4`."""
+        source = Path(self.source)
+        return f"{source.name}  ({source.parent.name})"
+
+
+class Settings(QSettings):
+    def __init__(self) -> None:
+        super().__init__(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
+
+    def text(self, key: str, default: str = "") -> str:
+        return str(self.value(key, default))
+
+    def recent(self) -> list[Recent]:
+        entries = [Recent(**entry) for entry in json.loads(self.text("recent", "[]"))]
+        return [entry for entry in entries if Path(entry.project).exists()]
+
+    def remember(self, latest: Recent) -> None:
+        entries = [latest, *(entry for entry in self.recent() if entry.project != latest.project)]
+        self.setValue("recent", json.dumps([asdict(entry) for entry in entries[:_MAX_RECENT]]))

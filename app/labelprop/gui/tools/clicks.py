@@ -1,0 +1,36 @@
+"""Tools that act on one click."""
+
+from labelprop_core.paint import connected_region, flood_fill
+
+from .base import Pointer, Tool
+
+
+class Fill(Tool):
+    hint = "Click to paint the connected area of similar colour, up to other labels."
+    options = ("tolerance", "only_void")
+
+    def press(self, pointer: Pointer) -> None:
+        if self.is_inside(pointer.point):
+            frame = self.session.frames.now()
+            region = flood_fill(frame.picture, pointer.point, self.session.choices.tolerance, frame.labels)
+            self.paint(region, pointer.plain)
+
+
+class Relabel(Tool):
+    hint = "Click a connected region of one label to give all of it the current class."
+    options = ()
+
+    def press(self, pointer: Pointer) -> None:
+        if self.is_inside(pointer.point):
+            self.paint(connected_region(self.session.frames.now().labels, pointer.point), pointer.plain)
+
+
+class Picker(Tool):
+    hint = "Click to choose the class under the cursor. Ctrl and a click does the same with any tool."
+    options = ()
+    needs_class = False
+
+    def press(self, pointer: Pointer) -> None:
+        if self.is_inside(pointer.point):
+            row, column = map(int, pointer.point)
+            self.session.choose(class_id=int(self.session.frames.now().labels[row, column]))

@@ -1,0 +1,165 @@
+"""Tools that ask Segment Anything."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+
+from labelprop_core import neural
+from labelprop_core.arrays import Picture
+from labelprop_core.control import Control
+from labelprop_core.paint import Point, Region, Segments
+
+from ..painting import Painting
+from ..viewport import Viewport
+from .base import Pointer, Tool, on_screen, trace
+from .regions import SuperpixelBrush
+
+_LANE = "regions"  # one model serves both tools, so they share a thread
+
+
+class _Model:
+    """Loads on a worker when it is first asked."""
+
+    selector: neural.Selector | None = None
+
+    @classmethod
+    def look_at(cls, picture: Picture, key: Hashable, control: Control) -> tuple[neural.Selector, neural.Embedding]:
+        cls.selector = cls.selector or neural.Selector(control)
+        control.check()
+        return cls.selector, cls.selector.embed(picture, key)
+
+
+class SegmentBrush(SuperpixelBrush):
+    hint = "Click or drag over the segments that the model has found, to paint them whole."
+    options = ("only_void",)
+    model = neural.SAM
+    waiting = "Finding segments"
+
+    def recipe(self) -> Hashable:
+        return None
+
+    def find(self, picture: Picture, index: int) -> Callable[[Control], Segments]:
+        key = self.session.project.source.fingerprint, index
+
+        def work(control: Control) -> Segments:
+            selector, embedding = _Model.look_at(picture, key, control)
+            return selector.segments(embedding, control)
+
+        return work
+
+    def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
+        """The cursor's point picks the segment, so there is no brush to outline."""
+
+
+class ClickToSelect(Tool):
+    hint = "Click the object or drag a box around it. A right click leaves a part out. Enter paints it."
+    model = neural.SAM
+    uses_right_button = True
+
+    def __init__(self, painting: Painting) -> None:
+        super().__init__(painting)
+        self._prompts: list[neural.Click | tuple[Point, Point]] = []
+        self._pressed: Point | None = None
+        self._selected: Region | None = None
+        self._looked_at: int | None = None
+        self._paint_when_ready: bool | None = None  # None, or whether to paint plainly
+
+    def refresh(self) -> None:
+        session, frame = self.session, self.session.shown
+        if frame and frame.index == session.index and frame.index != self._looked_at and not session.playing:
+            self.cancel()
+            self._looked_at = frame.index
+            session.jobs.cancel(_LANE)
+            session.jobs.start(_LANE, self._looking(), title="The model is looking at this frame")
+        self._preview()
+
+    def put_away(self) -> None:
+        self.cancel()
+        self.session.jobs.cancel(_LANE)
+        self._looked_at = None
+
+    def press(self, pointer: Pointer) -> None:
+        self._pressed = pointer.point
+
+    def release(self, pointer: Pointer) -> None:
+        start, self._pressed = self._pressed, None
+        if start is None:
+            return
+        if not pointer.is_near(start, 6):
+            self._prompts.append((start, pointer.point))
+        elif self.is_inside(start):
+            self._prompts.append(neural.Click(*start, not pointer.secondary))
+        self._ask()
+
+    def finish(self, plain: bool = False) -> None:
+        if self._selected is not None:
+            selected = self._selected
+            self.cancel()
+            self.paint(selected, plain)
+        elif self._prompts:
+            self._paint_when_ready = plain
+
+    def cancel(self) -> bool:
+        prompts, self._prompts = self._prompts, []
+        self._pressed = self._selected = self._paint_when_ready = None
+        self.painting.show(None)
+        return bool(prompts)
+
+    def step_back(self) -> bool:
+        if not self._prompts:
+            return False
+        self._prompts.pop()
+        self._ask()
+        return True
+
+    def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
+        box = (self._pressed, pointer.point) if self._pressed and pointer else self._box()
+        if box:
+            outline = QPainterPath()
+            outline.addRect(QRectF(on_screen(box[0], viewport), on_screen(box[1], viewport)))
+            trace(painter, outline)
+        painter.setPen(QPen(QColor("white"), 1.5))
+        for click in self._clicks():
+            painter.setBrush(QColor("#19b35b" if click.positive else "#e5322d"))
+            painter.drawEllipse(on_screen((click.row, click.column), viewport), 5, 5)
+
+    def _clicks(self) -> list[neural.Click]:
+        return [prompt for prompt in self._prompts if isinstance(prompt, neural.Click)]
+
+    def _box(self) -> tuple[Point, Point] | None:
+        return next((prompt for prompt in self._prompts[::-1] if not isinstance(prompt, neural.Click)), None)
+
+    def _looking(self) -> Callable[[Control], tuple[neural.Selector, neural.Embedding]]:
+        frame = self.session.frames.now()
+        return partial(_Model.look_at, frame.picture, (self.session.project.source.fingerprint, frame.index))
+
+    def _ask(self) -> None:
+        self._selected = None
+        if not self._prompts:
+            self.cancel()
+            return
+        look, prompts, clicks, box = self._looking(), list(self._prompts), self._clicks(), None
+        if corners := self._box():
+            rows, columns = zip(*corners, strict=True)
+            box = min(rows), min(columns), max(rows), max(columns)
+
+        def work(control: Control) -> Region:
+            selector, embedding = look(control)
+            return selector.select(embedding, clicks, box)
+
+        self.session.jobs.start(_LANE, work, partial(self._answered, prompts))
+
+    def _answered(self, prompts: list[Any], region: Region) -> None:
+        if prompts == self._prompts and self._looked_at == self.session.index:
+            self._selected = region
+            self._preview()
+            if self._paint_when_ready is not None:
+                self.finish(self._paint_when_ready)
+
+    def _preview(self) -> None:
+        if self._selected is not None:
+            self.painting.show(None)
+            self.painting.preview(self._selected, self.session.choices.class_id, self.session.choices.only_void)

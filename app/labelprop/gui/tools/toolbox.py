@@ -1,0 +1,79 @@
+"""The tool in hand, and the gesture that it is in the middle of."""
+
+from PySide6.QtCore import QObject
+
+from ..models import with_model
+from ..painting import Painting
+from ..session import Session
+from . import TOOLS
+from .base import Pointer, Tool
+
+
+class Toolbox(QObject):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.painting = Painting(session)
+        self._session = session
+        self._tools = {name: entry.tool(self.painting) for name, entry in TOOLS.items()}
+        self._pressed: Tool | None = None
+        session.leaving.connect(self.finish)
+        session.opened.connect(self._put_away)
+        for signal in (session.shown_changed, session.moved, session.chosen):
+            signal.connect(self._refresh)
+
+    @property
+    def tool(self) -> Tool:
+        return self._tools[self._session.choices.tool]
+
+    def pick_up(self, name: str) -> None:
+        def switch() -> None:
+            self.finish()
+            self._put_away()
+            self._session.choose(tool=name)
+
+        if model := self._tools[name].model:
+            with_model(self._session, model, switch)
+        else:
+            switch()
+
+    def press(self, pointer: Pointer, pick_class: bool = False) -> None:
+        tool = self._tools["picker"] if pick_class else self.tool
+        if self._pressed or (pointer.secondary and not tool.uses_right_button):
+            return
+        self._session.set_playing(False)
+        self._session.frames.now()
+        if not tool.needs_class or self.painting.has_class():
+            self._pressed = tool
+            tool.press(pointer)
+
+    def drag(self, pointer: Pointer) -> None:
+        if self._pressed:
+            self._pressed.drag(pointer)
+
+    def release(self, pointer: Pointer) -> None:
+        tool, self._pressed = self._pressed, None
+        if tool:
+            tool.release(pointer)
+
+    def finish(self, plain: bool = False) -> None:
+        self._pressed = None
+        with self._session.guarded():
+            self.tool.finish(plain)
+        self.painting.changed.emit(None)
+
+    def cancel(self) -> bool:
+        self._pressed = None
+        return self.tool.cancel()
+
+    def step_back(self) -> bool:
+        stepped = self.tool.step_back()
+        self.painting.changed.emit(None)
+        return stepped
+
+    def _put_away(self) -> None:
+        self.tool.put_away()
+        self.painting.show(None)
+
+    def _refresh(self) -> None:
+        if self._session.is_open:
+            self.tool.refresh()

@@ -1,0 +1,74 @@
+"""Compiling a method's kernels in a child process, where that can neither stall the window nor delay Cancel."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+
+import labelprop_core
+from labelprop_core.control import Control
+from labelprop_core.methods import DEFAULT_METHOD, METHODS
+from labelprop_core.project import data_folder
+
+_one_at_a_time = Lock()
+
+
+def _record(method: str) -> tuple[Path, str]:
+    """Where it is noted that a method is compiled, and what the note says for this very code."""
+    files = sorted(Path(labelprop_core.__file__).parent.rglob("*.py"))
+    stamp = repr([sys.version, *((str(path), path.stat().st_mtime_ns) for path in files)])
+    return data_folder() / "compiled" / method, hashlib.sha256(stamp.encode()).hexdigest()
+
+
+def warm_up(method: str, control: Control) -> None:
+    """Return once numba's cache on disk has what the method needs. Call it on a worker."""
+    method = DEFAULT_METHOD if METHODS[method].needs_neural_extra else method
+    note, stamp = _record(method)
+    while not _one_at_a_time.acquire(timeout=0.1):
+        _waiting(control)
+    try:
+        if not note.exists() or note.read_text() != stamp:
+            _run_child(method, control)
+            with suppress(OSError):
+                note.parent.mkdir(parents=True, exist_ok=True)
+                note.write_text(stamp)
+    finally:
+        _one_at_a_time.release()
+    control.notice("")
+
+
+def _waiting(control: Control) -> None:
+    control.notice("Compiling for this computer, which happens only once")
+    control.check()
+
+
+def _run_child(method: str, control: Control) -> None:
+    """A child that fails costs nothing but time: the job then compiles for itself, and reports its own errors."""
+    command, quiet = [sys.executable, "-m", __name__, method], subprocess.DEVNULL
+    with (
+        TemporaryDirectory() as cache,
+        subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | {"LABELPROP_CACHE": cache}) as child,
+    ):
+        try:
+            while child.poll() is None:
+                _waiting(control)
+                control.cancel.wait(0.1)
+        finally:
+            child.kill()
+
+
+def _exercise(method: str) -> None:
+    from labelprop_core.propagation import propagate
+    from labelprop_core.scenes import street_scene
+
+    scene = street_scene(frames=6, size=(64, 96))
+    for _ in propagate(scene.frames, {0: scene.truth[0], 3: scene.truth[3]}, method=method):
+        pass
+
+
+if __name__ == "__main__":
+    _exercise(sys.argv[1])

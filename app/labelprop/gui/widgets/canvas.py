@@ -1,0 +1,180 @@
+"""The picture with its overlay, which the annotator zooms, pans and paints on."""
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import (
+    QEnterEvent,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+
+from ..painting import Box
+from ..session import Session
+from ..tools.base import Pointer
+from ..tools.toolbox import Toolbox
+from ..viewport import Viewport
+from .layers import Layers
+
+Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
+_MARGIN = 0.015  # of the picture, so that its edges can be painted from outside
+
+
+class Canvas(QWidget):
+    hovered = Signal()
+    escaped = Signal()  # Escape, with no gesture to drop
+
+    def __init__(self, session: Session, toolbox: Toolbox) -> None:
+        super().__init__()
+        self.viewport = Viewport()
+        self._session, self._toolbox = session, toolbox
+        self._layers = Layers(session, toolbox.painting)
+        self._fitted = True
+        self._mouse: QPointF | None = None
+        self._space_is_down = False
+        self._held_button: Qt.MouseButton | None = None
+        self._panning = False
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        self.setMinimumSize(320, 200)
+        self._show_cursor()
+        session.opened.connect(self.fit)
+        session.pointed_at.connect(self._zoom_to)
+        for signal in (session.shown_changed, session.chosen, session.edited):
+            signal.connect(self._redraw)
+        toolbox.painting.changed.connect(self._redraw_draft)
+
+    @property
+    def pixel(self) -> tuple[int, int] | None:
+        """The (row, column) under the cursor."""
+        if self._mouse is None or not self._session.is_open:
+            return None
+        point = self._pointer(self._mouse).point
+        return (int(point[0]), int(point[1])) if self._toolbox.tool.is_inside(point) else None
+
+    def fit(self) -> None:
+        if self._session.is_open:
+            height, width = self._session.project.source.size
+            area = QRectF(0, 0, width, height).adjusted(*(_MARGIN * side for side in (-width, -height, width, height)))
+            self._look_through(Viewport.showing(area, QSizeF(self.size())), fitted=True)
+
+    def zoom(self, factor: float) -> None:
+        self._look_through(self.viewport.zoomed(factor, self._mouse or QRectF(self.rect()).center()))
+
+    def _zoom_to(self, area: QRectF) -> None:
+        """Show an area with enough around it to tell what it is. An empty area stands for the whole picture."""
+        height, width = self._session.project.source.size
+        around = QRectF(0, 0, max(area.width() * 1.5, width / 5), max(area.height() * 1.5, height / 5))
+        around.moveCenter(area.center())
+        if area.isEmpty() or around.width() > width or around.height() > height:
+            self.fit()
+        else:
+            self._look_through(Viewport.showing(around, QSizeF(self.size())))
+
+    def _look_through(self, viewport: Viewport, fitted: bool = False) -> None:
+        self.viewport, self._fitted = viewport, fitted
+        self._redraw()
+
+    def _redraw(self) -> None:
+        self.update()
+        self.hovered.emit()
+
+    def _redraw_draft(self, box: Box | None) -> None:
+        self._layers.outdate(box)
+        self.update()
+
+    def _pointer(self, position: QPointF, event: QMouseEvent | None = None) -> Pointer:
+        point = self.viewport.to_picture(position)
+        plain = bool(event and event.modifiers() & Modifier.ShiftModifier)
+        return Pointer((point.y(), point.x()), self.viewport.zoom, self._held_button == Button.RightButton, plain)
+
+    def _show_cursor(self) -> None:
+        hand = Qt.CursorShape.ClosedHandCursor if self._panning else Qt.CursorShape.OpenHandCursor
+        self.setCursor(hand if self._panning or self._space_is_down else Qt.CursorShape.CrossCursor)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self.palette().dark())
+            if self._session.shown:
+                self._layers.draw(painter, self.viewport, self.size(), self.devicePixelRatioF())
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                pointer = None if self._mouse is None or self._space_is_down else self._pointer(self._mouse)
+                self._toolbox.tool.draw(painter, self.viewport, pointer)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._fitted:
+            self.fit()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._held_button is not None and event.buttons() & self._held_button & ~event.button():
+            return
+        self._held_button, self._mouse = event.button(), event.position()
+        self._panning = self._space_is_down or event.button() == Button.MiddleButton
+        self._show_cursor()
+        if not self._panning and event.button() in (Button.LeftButton, Button.RightButton):
+            with self._session.guarded():
+                pick_class = bool(event.modifiers() & Modifier.ControlModifier)
+                self._toolbox.press(self._pointer(event.position(), event), pick_class)
+        self.update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        earlier, self._mouse = self._mouse, event.position()
+        if self._panning and earlier is not None:
+            self._look_through(self.viewport.moved(event.position() - earlier))
+        else:
+            with self._session.guarded():
+                self._toolbox.drag(self._pointer(event.position(), event))
+            self._redraw()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == self._held_button:
+            with self._session.guarded():
+                self._toolbox.release(self._pointer(event.position(), event))
+            self._held_button, self._panning = None, False
+            self._show_cursor()
+            self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._look_through(self.viewport.zoomed(1.2 ** (event.angleDelta().y() / 120), event.position()))
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self.zoom(1 + event.value())
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        with self._session.guarded():
+            if event.key() == Key.Key_Space:
+                self._space_is_down = True
+            elif event.key() in (Key.Key_Return, Key.Key_Enter):
+                self._toolbox.finish(bool(event.modifiers() & Modifier.ShiftModifier))
+            elif event.key() == Key.Key_Backspace:
+                self._toolbox.step_back()
+            elif event.key() == Key.Key_Escape and not self._toolbox.cancel():
+                self.escaped.emit()
+        self._show_cursor()
+        self.update()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Key.Key_Space and not event.isAutoRepeat():
+            self._space_is_down = False
+            self._show_cursor()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._space_is_down = False
+        self._show_cursor()
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        if not isinstance(QApplication.focusWidget(), QLineEdit):
+            self.setFocus()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._mouse = None
+        self._redraw()

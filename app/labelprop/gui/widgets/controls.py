@@ -1,0 +1,87 @@
+"""Small controls that mirror the session. None keeps the keyboard from the canvas."""
+
+from collections.abc import Callable, Iterable
+from html import escape
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QSlider, QSpinBox, QToolButton, QWidget
+
+from ..session import Session
+
+
+def label(text: str = "", name: str = "") -> QLabel:
+    """A label that shows the annotator's text as it is, even if it looks like markup."""
+    result = QLabel(text, textFormat=Qt.TextFormat.PlainText)
+    result.setObjectName(name)
+    return result
+
+
+def tooltip(text: str) -> str:
+    return f"<qt>{escape(text)}</qt>"
+
+
+def row(*parts: QWidget | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0), spacing: int = 6) -> QWidget:
+    """Widgets side by side. None stands for room that stretches."""
+    result = QWidget()
+    layout = QHBoxLayout(result)
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(part)
+    return result
+
+
+def button(action: QAction, with_text: bool = False) -> QToolButton:
+    result = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+    result.setDefaultAction(action)
+    if with_text:
+        result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+    return result
+
+
+def _mirror(session: Session, control: QWidget, show: Callable[[], object]) -> None:
+    def quietly() -> None:
+        with QSignalBlocker(control):
+            show()
+
+    session.chosen.connect(quietly)
+    quietly()
+
+
+def slider(session: Session, low: int, high: int, read: Callable[[], float], write: Callable[[int], None]) -> QSlider:
+    result = QSlider(Qt.Orientation.Horizontal, minimum=low, maximum=high, focusPolicy=Qt.FocusPolicy.NoFocus)
+    result.valueChanged.connect(write)
+    _mirror(session, result, lambda: result.isSliderDown() or result.setValue(round(read())))
+    return result
+
+
+def number(session: Session, choice: str, low: int, high: int, suffix: str = "") -> QSpinBox:
+    result = QSpinBox(minimum=low, maximum=high, suffix=suffix, keyboardTracking=False)
+    result.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    result.valueChanged.connect(lambda value: session.choose(**{choice: value}))
+    result.editingFinished.connect(result.clearFocus)
+    _mirror(session, result, lambda: result.setValue(getattr(session.choices, choice)))
+    return result
+
+
+def check_box(session: Session, text: str, read: Callable[[], bool], write: Callable[[bool], None]) -> QCheckBox:
+    result = QCheckBox(text)
+    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result.toggled.connect(write)
+    _mirror(session, result, lambda: result.setChecked(read()))
+    return result
+
+
+def drop_down(
+    session: Session, items: Iterable[str], read: Callable[[], str], write: Callable[[str], None]
+) -> QComboBox:
+    result = QComboBox()
+    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result.addItems(list(items))
+    result.textActivated.connect(write)
+    _mirror(session, result, lambda: result.setCurrentText(read()))
+    return result

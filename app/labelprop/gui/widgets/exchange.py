@@ -1,0 +1,183 @@
+"""The dialogs for exporting labels and importing keyframes."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
+
+from labelprop_core import formats
+from labelprop_core.labelling import FrameState
+
+from ..commands.documents import Documents
+from ..session import Session
+from ..words import counted
+from .controls import label, row
+
+_ONLY: dict[str, Literal["all", "keyframes", "reviewed"]] = {
+    "All frames": "all",
+    "Keyframes only": "keyframes",
+    "Reviewed frames only": "reviewed",
+}
+
+
+class _PathDialog(QDialog):
+    """A form with a path in it, and a button that needs one."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(560)
+        self.form = QFormLayout(self)
+        self.form.setVerticalSpacing(8)
+        self.path = QLineEdit()
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.go = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.go.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+    def chosen_path(self) -> Path:
+        return Path(self.path.text().strip()).expanduser().absolute()
+
+    def browser(self, text: str, ask: Callable[[], Path | None]) -> QPushButton:
+        result = QPushButton(text, autoDefault=False)
+        result.clicked.connect(lambda: self.path.setText(str(ask() or self.path.text())))
+        return result
+
+    def remark(self, text: str = "") -> QWidget:
+        result = label(text, "muted")
+        result.setWordWrap(True)
+        return result
+
+
+class ExportDialog(_PathDialog):
+    def __init__(self, session: Session, documents: Documents, parent: QWidget) -> None:
+        super().__init__(parent, "Export labels", "Export")
+        self._session, self._documents = session, documents
+        frames, last = session.selection or range(session.length), session.length - 1
+        self.format = QComboBox()
+        for name, entry in formats.FORMATS.items():
+            self.format.addItem(entry.title, name)
+        self.format.setCurrentIndex(
+            max(0, self.format.findData(session.settings.text("format", formats.DEFAULT_FORMAT)))
+        )
+        self.first, self.last = QSpinBox(maximum=last), QSpinBox(maximum=last)
+        self.first.setValue(frames[0])
+        self.last.setValue(frames[-1])
+        self.stride = QSpinBox(minimum=1, maximum=max(last, 1))
+        self.only = QComboBox()
+        self.only.addItems(list(_ONLY))
+        self.images, self.confidence = QCheckBox("The frames"), QCheckBox("Confidence")
+        self.probabilities = QCheckBox("Probabilities")
+        self.min_confidence = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="Never")
+        self.background = QCheckBox("Export void as a background class")
+        self.background.setChecked(session.snapshot.mostly_void)
+        self.allow_stale = QCheckBox("Export the stale frames as they are")
+        self.summary, self._about = self.remark(), self.remark()
+        self._proposed = ""
+        self._lay_out()
+        for signal in (
+            *(box.valueChanged for box in (self.first, self.last, self.stride)),
+            *(box.currentIndexChanged for box in (self.format, self.only)),
+            self.path.textChanged,
+            self.allow_stale.toggled,
+            session.edited,
+        ):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _lay_out(self) -> None:
+        browse = self.browser("Choose…", lambda: self._documents.ask_for_folder("Export to"))
+        self.form.addRow("Format", self.format)
+        self.form.addRow("", self._about)
+        self.form.addRow("Folder", row(self.path, browse))
+        self.form.addRow(
+            "Frames", row(self.first, label("to"), self.last, label("in steps of"), self.stride, self.only)
+        )
+        self.form.addRow("Also write", row(self.images, self.confidence, self.probabilities, None))
+        self.form.addRow("Void below", row(self.min_confidence, label("confidence"), None))
+        self.form.addRow("", self.background)
+        self.form.addRow(self.summary)
+        self.form.addRow(self.allow_stale)
+        self.form.addRow(self.buttons)
+
+    def _options(self) -> "formats.ExportOptions":
+        return formats.ExportOptions(
+            frames=range(self.first.value(), self.last.value() + 1, self.stride.value()),
+            only=_ONLY[self.only.currentText()],
+            images=self.images.isChecked(),
+            confidence=self.confidence.isChecked(),
+            probabilities=self.probabilities.isChecked(),
+            min_confidence=self.min_confidence.value(),
+            void_as_background=self.background.isChecked(),
+            allow_stale=self.allow_stale.isChecked(),
+        )
+
+    def _refresh(self) -> None:
+        if not self._session.is_open:
+            self.reject()
+            return
+        name, snapshot, project = self.format.currentData(), self._session.snapshot, self._session.project
+        self._about.setText(formats.FORMATS[name].summary)
+        folder = self._session.settings.text("export_folder", str(Path.home()))
+        proposed = str(Path(folder) / f"{(project.source.path or project.path).stem}-{name}")
+        if self.path.text() == self._proposed != proposed:
+            self._proposed = proposed
+            self.path.setText(proposed)
+        states = snapshot.states()[formats.chosen_frames(snapshot, self._options())]
+        counts = dict(zip(FrameState, np.bincount(states, minlength=len(FrameState)).tolist(), strict=True))
+        parts = ", ".join(f"{count:,} {state}" for state, count in counts.items() if count)
+        text = f"{counted(len(states), 'frame')}: {parts}." if parts else "No frame matches."
+        if counts[FrameState.UNLABELLED]:
+            text += " Unlabelled frames are written as all void."
+        if stale := counts[FrameState.STALE]:
+            text += " Stale frames do not have your latest edits yet: propagate first."
+        self.summary.setText(text)
+        self.allow_stale.setVisible(bool(stale))
+        self.go.setEnabled(bool(parts and self.path.text().strip() and (not stale or self.allow_stale.isChecked())))
+
+    def accept(self) -> None:
+        self._session.settings.setValue("format", self.format.currentData())
+        self._session.settings.setValue("export_folder", str(self.chosen_path().parent))
+        self._documents.export(self.chosen_path(), self.format.currentData(), self._options())
+        super().accept()
+
+
+class ImportDialog(_PathDialog):
+    def __init__(self, documents: Documents, parent: QWidget, path: Path | None = None) -> None:
+        super().__init__(parent, "Import keyframes", "Import")
+        self._documents = documents
+        self.every = QSpinBox(minimum=1, maximum=100_000)
+        kinds = "Annotations (*.png *.zip *.json);;All files (*)"
+        folder = self.browser("Folder…", lambda: documents.ask_for_folder("Import a folder of masks"))
+        file = self.browser("File…", lambda: documents.ask_for_file("Import annotations", kinds))
+        about = (
+            "Masks become keyframes, matched to frames by name. Indexed or colour PNG, DAVIS, CVAT, CamVid, "
+            "Cityscapes, COCO, YOLO and LabelMe are recognised. For colour masks, load their class list first."
+        )
+        self.form.addRow(self.remark(about))
+        self.form.addRow("From", row(self.path, folder, file))
+        self.form.addRow("Take one mask in", row(self.every, None))
+        self.form.addRow(self.buttons)
+        self.go.setEnabled(False)
+        self.path.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
+        self.path.setText(str(path or ""))
+
+    def accept(self) -> None:
+        self._documents.import_keyframes(self.chosen_path(), self.every.value())
+        super().accept()

@@ -1,0 +1,84 @@
+"""Messages that float over the canvas, so that they neither move the picture nor stop the work."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWidget
+
+from ..session import Notice, Session
+from ..theme import icon
+from .controls import label
+
+
+class Toast(QFrame):
+    def __init__(self, session: Session, over: QWidget) -> None:
+        super().__init__(over)
+        self.setObjectName("toast")
+        self.notice: Notice | None = None
+        self.buttons: dict[str, QPushButton] = {}
+        self._session, self._over = session, over
+        self._mark, self._text = label(), label()
+        self._text.setWordWrap(True)
+        self._close = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._close.clicked.connect(self.dismiss)
+        self._layout = QHBoxLayout(self)
+        self._layout.setContentsMargins(10, 5, 5, 5)
+        self._layout.addWidget(self._mark)
+        self._layout.addWidget(self._text, 1)
+        self._layout.addWidget(self._close)
+        self._expiry = QTimer(self, singleShot=True)
+        self._expiry.timeout.connect(self.dismiss)
+        over.installEventFilter(self)
+        session.told.connect(self._show)
+        session.opened.connect(self.dismiss)
+        self.hide()
+
+    def dismiss(self) -> None:
+        self.notice = None
+        self._expiry.stop()
+        self.hide()
+        while self.buttons:
+            _, offer = self.buttons.popitem()
+            self._layout.removeWidget(offer)
+            offer.hide()
+            offer.deleteLater()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _show(self, notice: Notice) -> None:
+        self.dismiss()
+        self.notice = notice
+        self._text.setText(notice.text)
+        mark = icon("alert-circle", "#f0613c") if notice.is_problem else icon("information", "#3d8bfd")
+        self._mark.setPixmap(mark.pixmap(18))
+        self._close.setIcon(icon("close"))
+        for text, call in notice.offers.items():
+            self.buttons[text] = offer = QPushButton(text, self)
+            offer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            offer.clicked.connect(partial(self._take, call))
+            self._layout.insertWidget(self._layout.count() - 1, offer)
+        # A passing remark lets strokes through to the picture below it.
+        passing = not (notice.is_problem or notice.offers)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, passing)
+        self._close.setVisible(not passing)
+        if passing:
+            self._expiry.start(2500 + 45 * len(notice.text))
+        self.show()
+        self.raise_()
+        self._place()
+
+    def _take(self, call: Callable[[], object]) -> None:
+        self.dismiss()
+        with self._session.guarded():
+            call()
+
+    def _place(self) -> None:
+        buttons = sum(offer.sizeHint().width() + 6 for offer in self.buttons.values())
+        wanted = self.fontMetrics().horizontalAdvance(self._text.text()) + buttons + 60 + 30 * self._close.isVisible()
+        width = min(wanted, self._over.width() - 24, 900)
+        height = max(self.heightForWidth(width), 32)
+        self.setGeometry((self._over.width() - width) // 2, self._over.height() - height - 8, width, height)
