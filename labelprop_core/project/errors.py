@@ -24,4 +24,8 @@ class SourceMissing(SourceProblem):
 
 
 class SourceChanged(SourceProblem):
-    """The source's pictures are not those that were labelled."""
+    """The source's pictures are not those that were labelled. `fits`: their size and number are the same."""
+
+    def __init__(self, message: str, project_path: Path, fits: bool) -> None:
+        super().__init__(message, project_path)
+        self.fits = fits

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..arrays import Mask
+from ..arrays import ids_in
 from ..control import Control
 from ..methods import DEFAULT_METHOD
 from ..paint import Region
@@ -72,6 +72,7 @@ class Job:
     def _record(self, result: FrameResult, basis: Basis, stamp: int | None = None) -> Result:
         from ..review import expected_error_by_class
 
+        self._store.checkpoint()
         return Result(
             self._store.new_blob(codec.pack_result(result)),
             basis,
@@ -177,7 +178,7 @@ class Correction(Job):
         from ..graphcut import touch_up
 
         before = self._latest(self.index) or self.snapshot.contents.results[self.index]
-        stroke: Mask = self._stroke.whole(self.snapshot.source.size)
+        stroke = self._stroke.whole(self.snapshot.source.size)
         picture = self.snapshot.source[self.index]
         after = touch_up(picture, self.snapshot.inferred(self.index, before), self.strokes[self.index], stroke)
         delivery = self._pack(after, before)
@@ -199,8 +200,13 @@ class Correction(Job):
             return self.snapshot.inferred(index, record)
 
         before, after = (self.snapshot.inferred(self.index, record) for record in self._before_and_after)
-        frames = self.snapshot.layout.span_around(self.index).frames
-        for result in spread(footage, before, after, frames, neighbour, strokes=self.strokes, control=control):
+        span = self.snapshot.layout.span_around(self.index)
+        known = {
+            i for labels in (before.labels, *map(self.snapshot.labels, span.anchors)) for i in ids_in(labels).tolist()
+        }
+        for result in spread(
+            footage, before, after, span.frames, neighbour, strokes=self.strokes, known=known, control=control
+        ):
             if not self.active:
                 return
             yield self._pack(result, read.pop(result.index))

@@ -3,11 +3,8 @@
 from bisect import bisect_left, bisect_right, insort
 from functools import cached_property
 
-import numpy as np
-
 from ..arrays import VOID
 from ..spans import Span
-from .codec import merged
 from .records import Contents, Role
 
 MOSTLY = 0.5
@@ -38,8 +35,10 @@ class Layout:
     def coverage(self, index: int) -> float:
         """The share of a painted frame that belongs to a class."""
         paint = self._paint[index]
-        ids = merged(np.array(list(paint.areas), np.uint16), self._merges[paint.merges_seen :])
-        return sum(area for i, area in zip(ids, paint.areas.values(), strict=True) if i != VOID) / self._pixels
+        void = {VOID}
+        for class_id, into in reversed(self._merges[paint.merges_seen :]):
+            void = void | {class_id} if into in void else void - {class_id}
+        return sum(area for class_id, area in paint.areas.items() if class_id not in void) / self._pixels
 
     @cached_property
     def touch_ups(self) -> list[int]:

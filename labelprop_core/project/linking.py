@@ -39,8 +39,9 @@ def check_source(record: SourceRecord, source: Source, project_path: Path, accep
             f"{name} has {len(source)} frames of {source.size[1]}x{source.size[0]}, but {project_path.name} labels "
             f"{record.frames} frames of {record.size[1]}x{record.size[0]}, so the labels would not fit.",
             project_path,
+            fits=False,
         )
     if source.fingerprint != record.fingerprint and not accept_change:
         raise SourceChanged(
-            f"{name} is not what was labelled in {project_path.name}: its content has changed.", project_path
+            f"{name} is not what was labelled in {project_path.name}: its content has changed.", project_path, fits=True
         )

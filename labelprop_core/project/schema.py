@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from ..classes import LabelClass
@@ -38,6 +38,9 @@ def _json(value: object) -> str:
     return json.dumps(value, default=lambda part: asdict(part) if is_dataclass(type(part)) else sorted(part))
 
 
+_basis_json = lru_cache(16)(_json)  # a whole span shares one
+
+
 def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     table, frame = key
     row: tuple[object, ...]
@@ -51,7 +54,7 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
         row = (frame, value.role.value, value.strokes.id, value.strokes.size, *accepted, _json(value.areas))
         row += (value.stamp, value.lineage, value.merges_seen)
     elif isinstance(value, Result):
-        row = (frame, value.pixels.id, value.pixels.size, _json(value.basis), value.stamp, value.merges_seen)
+        row = (frame, value.pixels.id, value.pixels.size, _basis_json(value.basis), value.stamp, value.merges_seen)
         row += (value.error, value.class_errors)
     else:
         row = (frame,)

@@ -19,7 +19,15 @@ from .errors import NotSaved, ProjectInUse
 from .records import Blob, Contents, Key
 
 _FULL_CHECK_BYTES = 256 << 20  # a larger file has its results checked as they are read
+_CHECKPOINT_BYTES = 2 << 20
 _DELETED_BYTES_PER_SAVE = 4 << 20  # on top of twice what the save adds; freeing pages takes time too
+_WRITING = """
+PRAGMA busy_timeout = 500;
+PRAGMA secure_delete = OFF;
+PRAGMA wal_autocheckpoint = 2000;
+PRAGMA journal_size_limit = 16000000;
+PRAGMA journal_mode = WAL;
+"""
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -28,14 +36,20 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
     return database
 
 
-def _lock(path: Path) -> filelock.BaseFileLock:
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
     """The operating system releases this lock when the process ends, however it ends."""
-    lock = filelock.FileLock(f"{path}.lock", blocking=False, thread_local=False)
+    marker = Path(f"{path}.lock")
     try:
-        lock.acquire()
+        lock = filelock.FileLock(marker, blocking=False, thread_local=False).acquire()
     except filelock.Timeout:
         raise ProjectInUse(f"{path} is open in another LabelProp window. Close it there first.") from None
-    return lock
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                marker.unlink()
 
 
 @contextmanager
@@ -75,13 +89,15 @@ class Store:
         self.path = path
         self.unsaved: dict[Key, Any] = {}
         self._writing = False
+        self._logged_bytes = 0
         self._mutex = RLock()
         self._released: deque[int] = deque()
         self._release = self._released.append
         with ExitStack() as held, self._explained():
             if not read_only:
-                held.callback(_lock(path).release)
-            self._database = held.enter_context(closing(_connect(path, "ro")))
+                held.enter_context(_locked(path))
+            interrupted = Path(f"{path}-journal").exists()  # killed while opening or closing: SQLite must roll back
+            self._database = held.enter_context(closing(_connect(path, "rw" if interrupted else "ro")))
             self._database.execute("BEGIN")  # a reader beside a window sees one moment throughout
             self.contents, next_stamp = self._read()
             self._held = held.pop_all()
@@ -117,7 +133,7 @@ class Store:
             )
         if self.path.stat().st_size < _FULL_CHECK_BYTES and (verdict := self._ask("PRAGMA quick_check(1)")) != "ok":
             raise ValueError(verdict.splitlines()[-1])
-        contents, next_stamp = schema.read(self._database, lambda *saved: Blob(*saved, None, self._release))
+        contents, next_stamp = schema.read(self._database, lambda id_, size: Blob(id_, size, None, self._release))
         for paint in contents.paint.values():
             for blob in paint.blobs:
                 self.read(blob)
@@ -128,11 +144,12 @@ class Store:
             self._database.close()
             self._database = self._held.enter_context(closing(_connect(self.path, "rw")))
             self._writing = True
-            # On a full disk these fail, and the project must still open so that it can be saved elsewhere.
-            with suppress(sqlite3.OperationalError):
-                self._database.executescript(
-                    "PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = 16000000; PRAGMA journal_mode = WAL;"
-                )
+            try:
+                self._database.executescript(_WRITING)
+            except sqlite3.OperationalError as error:
+                # Any other cause, such as a full disk, still lets the project open, so that it can be saved elsewhere.
+                if error.sqlite_errorname == "SQLITE_BUSY":
+                    raise ProjectInUse(f"{self.path} is being read by another program, such as an export.") from error
 
     def new_stamp(self) -> int:
         """A number that this project has never used. Any thread may ask."""
@@ -184,13 +201,21 @@ class Store:
     def _mark_saved(self) -> None:
         for blob in self._unsaved_blobs():
             blob.unsaved = None
+            self._logged_bytes += blob.size
         self.unsaved.clear()
+
+    def checkpoint(self) -> None:
+        """Move the log into the file if it has grown. Workers call this, so that no edit waits for the disk to do it."""
+        if self._writing and self._logged_bytes > _CHECKPOINT_BYTES:
+            self._logged_bytes = 0
+            with suppress(sqlite3.Error), closing(_connect(self.path, "rw")) as database:
+                database.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
     def move_to(self, path: Path) -> None:
         """Go on in a new file that holds everything, the unsaved work included. The old file stays."""
         with self._mutex, ExitStack() as held:
             with _new_file(path) as copy:
-                held.callback(_lock(path).release)
+                held.enter_context(_locked(path))
                 self._database.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")
                 self._write_unsaved(copy)

@@ -1,0 +1,62 @@
+"""Every kind of edit, chosen by a random generator."""
+
+from contextlib import suppress
+from random import Random
+
+from labelprop_core.arrays import VOID
+from labelprop_core.errors import LabelPropError
+from labelprop_core.project import Project
+from tests.core.project.support import blank_source, block, halves, worked
+
+FRAMES = 9
+
+
+def random_edit(project, random, deliveries):
+    """Make at most one change. `deliveries` holds the work of runs that are under way."""
+    ids = [entry.id for entry in project.snapshot().classes] or [1]
+    frame, other_frame = random.randrange(FRAMES), random.randrange(FRAMES)
+    one, other = random.choice(ids), random.choice(ids)
+    region = block(random.randrange(10), random.randrange(10), random.randint(1, 10), random.randint(1, 20))
+
+    def start(run):
+        deliveries.extend(worked(run))
+
+    edits = [
+        (12, lambda: deliveries and project.deliver(deliveries.pop(0))),
+        (6, lambda: project.paint(frame, region, random.choice([one, other, VOID]), only_void=random.random() < 0.2)),
+        (2, lambda: project.set_keyframe(frame, halves(one, other), amend=random.random() < 0.3)),
+        (2, lambda: start(project.advance(frame, random.choice([-2, 2])))),
+        (1, lambda: start(project.propagate(range(frame, FRAMES), redo=random.random() < 0.5))),
+        (1, lambda: start(project.fill_between(frame))),
+        (1, lambda: start(project.refresh_stale())),
+        (1, lambda: project.import_keyframes(project.prepare_keyframes({frame: halves(one, 7), 0: halves()}))),
+        (1, lambda: project.take_back(frame, random.choice([region, None]))),
+        (1, lambda: project.accept(frame)),
+        (1, lambda: project.delete_keyframe(frame)),
+        (1, lambda: project.copy_keyframe(frame, other_frame)),
+        (1, lambda: project.make_touch_up(frame)),
+        (1, lambda: project.make_keyframe(frame)),
+        (1, lambda: project.add_class(f"thing {frame}")),
+        (1, lambda: project.rename_class(one, f"name {frame}")),
+        (1, lambda: project.recolour_class(one, (frame, 0, 0))),
+        (1, lambda: random.choice([project.lock_class, project.hide_class])(one, random.random() < 0.5)),
+        (1, lambda: project.merge_class(one, other) if frame % 2 else project.delete_class(one)),
+        (1, lambda: random.choice([project.add_cut, project.remove_cut])(frame)),
+        (1, lambda: project.set_reviewed([frame, other_frame], random.random() < 0.7)),
+        (2, project.undo),
+        (1, project.redo),
+    ]
+    weights, actions = zip(*edits, strict=True)
+    with suppress(LabelPropError):
+        random.choices(actions, weights)[0]()
+
+
+def edit_for_ever(path, seed):
+    """Yield the project after each edit. It is closed and opened again now and then."""
+    random = Random(seed)
+    while True:
+        with Project.open(path, blank_source(FRAMES)) as project:
+            deliveries = []
+            for _ in range(20):
+                random_edit(project, random, deliveries)
+                yield project
