@@ -83,7 +83,7 @@ def _keep_on_track(offsets: Array, weights: Array, here: Array, there: Array, pa
                     break
             if partner < 0:
                 continue
-            level = np.searchsorted(level_starts, partner, "right") - 1
+            level = int(np.searchsorted(level_starts, partner, "right")) - 1
             likeliest = weights[row, column].argmax()
             for position in range(len(nearby)):
                 down = offsets[row, column, likeliest, 0] + nearby[position, 0]

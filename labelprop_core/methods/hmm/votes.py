@@ -91,7 +91,7 @@ def _gather_rows(
                             count = _add(totals, seen, count, ids[y, x, rank], vote)
             for plane, total in enumerate((one, two, three, four)):
                 new_planes[row, column, plane] = total / mass
-            _keep_largest(totals, seen, count, 1 / mass, new_ids, new_values, row, column)
+            _keep_largest(totals, seen, count, float(1 / mass), new_ids, new_values, row, column)
 
 
 @kernel
