@@ -117,6 +117,8 @@ def plan_between(now: Snapshot, index: int) -> list[Piece]:
 
 def plan_advance(now: Snapshot, index: int, count: int) -> tuple[list[Piece], int]:
     """The next group, and the frame where it ends. It first catches up from the last frame that is up to date."""
+    if not count:
+        raise LabelPropError("A group needs at least one frame")
     step, shot = 1 if count > 0 else -1, now.layout.shot_around(index)
     start = index
     while start in shot and not (now.is_keyframe(start) or now.is_fresh(start)):

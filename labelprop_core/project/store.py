@@ -205,7 +205,7 @@ class Store:
         self.unsaved.clear()
 
     def checkpoint(self) -> None:
-        """Move the log into the file if it has grown. Workers call this, so that no edit waits for the disk to do it."""
+        """Move the log into the file if it has grown. Workers call this, so that no edit has to wait for it."""
         if self._writing and self._logged_bytes > _CHECKPOINT_BYTES:
             self._logged_bytes = 0
             with suppress(sqlite3.Error), closing(_connect(self.path, "rw")) as database:

@@ -153,6 +153,7 @@ def test_an_import_is_one_step_and_adds_the_classes_it_needs(project):
         (lambda p: p.propagate(), "no keyframe"),
         (lambda p: p.fill_between(3), "no keyframe"),
         (lambda p: p.advance(3), "no labels to go on from"),
+        (lambda p: p.advance(3, 0), "at least one"),
         (lambda p: p.add_class(" "), "needs a name"),
         (lambda p: p.add_class("sky", (0, 0, 256)), "colour"),
         (lambda p: p.add_class("sky", class_id=VOID), "ids go from"),
