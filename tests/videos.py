@@ -54,3 +54,20 @@ def numbered_frames(count, size=(48, 64)):
 def number_of(picture):
     height, width = picture.shape[:2]
     return sum(int(picture[height // 6, (2 * bit + 1) * width // 32].mean() > 127) << bit for bit in range(16))
+
+
+def remux(path, to, *, shift=0.0, drop=(), repeat=1):
+    """Copy packets without encoding: moved by `shift` seconds, less those numbered in `drop`, `repeat` times over."""
+    with av.open(str(path)) as given, av.open(str(to), "w") as made:
+        stream = given.streams.video[0]
+        copy = made.add_stream_from_template(stream)
+        packets = [(bytes(p), p.pts, p.dts, p.duration, p.is_keyframe) for p in given.demux(stream) if p.size]
+        for turn in range(repeat):
+            offset = round(shift / stream.time_base) + turn * (stream.duration or 0)
+            for number, (data, pts, dts, duration, is_keyframe) in enumerate(packets):
+                if number not in drop:
+                    packet = av.Packet(data)
+                    packet.stream, packet.time_base, packet.is_keyframe = copy, stream.time_base, is_keyframe
+                    packet.pts, packet.dts, packet.duration = pts + offset, dts + offset, duration
+                    made.mux(packet)
+    return Path(to)

@@ -2,21 +2,25 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 from natsort import natsorted, ns
 
 from ..arrays import Picture
+from ..control import Control
 from ..errors import LabelPropError
 from .cache import FrameCache
 from .fingerprint import sample_file
-from .pictures import IMAGE_SUFFIXES, describe, read_picture
+from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_picture
 from .source import Source
+
+_FINGERPRINT_PIECES = 1024
 
 
 class FolderSource(Source):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, control: Control) -> None:
         self.path = path
         with os.scandir(path) as entries:
             names = sorted(entry.name for entry in entries if not entry.name.startswith(".") and not entry.is_dir())
@@ -28,15 +32,38 @@ class FolderSource(Source):
         for file in self.files:
             if (other := seen.setdefault(file.stem.casefold(), file)) is not file:
                 raise LabelPropError(f"{path} holds {other.name} and {file.name}, whose masks would have one name")
-        first = read_picture(self.files[0])
+        self.problems: list[str] = []
+        self._notice = control.notice
+        self._damaged: dict[int, UnreadableImage] = {}
+        index, first = self._first_readable(0, lambda index: read_picture(self.files[index]))
         self.size = first.shape[:2]
         self._cache = FrameCache(self.size)
-        self._cache.put(0, first)
+        self._cache.put(index, first)
 
     def __len__(self) -> int:
         return len(self.files)
 
     def __getitem__(self, index: int) -> Picture:
+        return self._first_readable(index, self._read)[1]
+
+    def _first_readable(self, index: int, read: Callable[[int], Picture]) -> tuple[int, Picture]:
+        found: list[UnreadableImage] = []
+        for stand_in in self._stand_ins(index):
+            if stand_in in self._damaged:
+                continue
+            try:
+                picture = read(stand_in)
+            except UnreadableImage as error:
+                if self._damaged.setdefault(stand_in, error) is error:
+                    found.append(error)
+                continue
+            for damage in found:
+                self.problems.append(f"{damage}. The nearest earlier picture stands in for it.")
+                self._notice(self.problems[-1])
+            return stand_in, picture
+        raise self._damaged[0]
+
+    def _read(self, index: int) -> Picture:
         picture = self._cache.get(index)
         if picture is None:
             picture = read_picture(self.files[index])
@@ -49,7 +76,8 @@ class FolderSource(Source):
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(b"".join(sample_file(file, 4, 1 << 12) for file in self.files)).hexdigest()
+        pieces = max(2, _FINGERPRINT_PIECES // len(self))
+        return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 14) for file in self.files)).hexdigest()
 
     def name(self, index: int) -> str:
         return self.files[index].stem

@@ -14,7 +14,7 @@ def open_source(path: str | PathLike[str], control: Control | None = None) -> So
     path, control = Path(path), control or Control()
     try:
         if path.is_dir():
-            return FolderSource(path)
+            return FolderSource(path, control)
         if not path.is_file():
             raise LabelPropError(f"{path}: there is no such file or folder")
         from .video import VideoSource  # PyAV takes a while to import

@@ -13,6 +13,11 @@ from ..errors import LabelPropError
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 MAX_PIXELS = 8192 * 8192
+_LIMIT = "the limit is as many pixels as 8192x8192"
+
+
+class UnreadableImage(LabelPropError):
+    """The file is damaged, or is no image."""
 
 
 def describe(size: Size) -> str:
@@ -22,7 +27,7 @@ def describe(size: Size) -> str:
 
 def check_size(size: Size, what: object) -> None:
     if size[0] * size[1] > MAX_PIXELS:
-        raise LabelPropError(f"{what} is {describe(size)}, and the limit is {MAX_PIXELS:,} pixels (8192x8192)")
+        raise LabelPropError(f"{what} is {describe(size)}, and {_LIMIT}")
 
 
 @contextmanager
@@ -33,9 +38,13 @@ def open_image(file: Path | IO[bytes], what: object) -> Iterator[Image.Image]:
             check_size((image.height, image.width), what)
             yield image
     except Image.UnidentifiedImageError as error:
-        raise LabelPropError(f"{what} is not an image that can be read") from error
-    except (OSError, SyntaxError, Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise LabelPropError(f"{what} cannot be read: {error}") from error
+        raise UnreadableImage(f"{what} is not an image that can be read") from error
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise LabelPropError(f"{what} is too large: {_LIMIT}") from error
+    except (FileNotFoundError, PermissionError) as error:
+        raise LabelPropError(f"{what} cannot be read: {error.strerror}") from error
+    except (OSError, SyntaxError, ValueError) as error:
+        raise UnreadableImage(f"{what} is damaged: {error}") from error
 
 
 def read_picture(path: Path) -> Picture:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -34,6 +35,11 @@ class Source(ABC):
     def timestamp(self, index: int) -> float | None:
         """Seconds after the first frame, if the source has a clock."""
         return None
+
+    def _stand_ins(self, index: int) -> Iterator[int]:
+        """A frame, then those whose pictures may take its place if it is damaged."""
+        index = range(len(self))[index]
+        return chain(range(index, -1, -1), range(index + 1, len(self)))
 
     def close(self) -> None:  # noqa: B027 - not every source holds a file open
         """Release open files."""

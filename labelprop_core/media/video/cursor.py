@@ -1,0 +1,99 @@
+"""One decoder, and the place in the video that it has reached."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from threading import Lock
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from ...arrays import Picture, Size
+from .decoding import decode_from
+from .index import FrameIndex
+from .packets import PacketReader
+
+_CHEAPER_THAN_SEEKING = 8  # frames
+
+
+class Cursor:
+    """Whoever holds `lock` may use it."""
+
+    def __init__(self, path: Path, index: FrameIndex, on_damage: Callable[[range], None]) -> None:
+        self.lock = Lock()
+        self.promised = range(0)  # the frames that its latest user asked for
+        self._path, self._index, self._on_damage = path, index, on_damage
+        self._reader: PacketReader | None = None
+        self._decoded: Iterator[tuple[int, av.VideoFrame | None]] = iter(())
+        self._last: int | None = None  # the frame that came out last
+        self._first_wanted = 0
+        self._first_sound = 0  # earlier frames refer to pictures from before the restart
+        self._threaded = True
+        self._converter = VideoReformatter()
+
+    def is_near(self, last: int, frame: int) -> bool:
+        """Whether going on from `last` reaches `frame` no later than seeking would."""
+        if not 0 <= last < frame:
+            return False
+        return frame - last <= _CHEAPER_THAN_SEEKING or self._index.key_before(frame) <= self._index.key_before(last)
+
+    def frames(self, wanted: range) -> Iterator[tuple[int, av.VideoFrame]]:
+        """Decode up to the last wanted frame, yielding the wanted ones on the way. Gaps go to `on_damage`."""
+        target, key, retreat = wanted[-1], self._index.key_before(wanted[-1]), 1
+        self._first_wanted = wanted.start
+        if self._last is None or not self.is_near(self._last, target):
+            self._restart(key)
+        while True:
+            packet, frame = next(self._decoded, (None, None))
+            if packet is not None and frame is None:
+                if self._threaded:
+                    self.close()
+                    self._threaded = False
+                    self._restart(key)
+                continue
+            number = len(self._index) if packet is None else self._index.frame_of(packet)
+            if number < (self._first_sound if self._last is None else self._last + 1):
+                continue
+            unclean = retreat == 1 and frame is not None and not frame.key_frame
+            if self._last is None and key > 0 and (number > target or unclean):
+                # Not every key packet is a clean start: some pictures take a whole group to build up.
+                key, retreat = max(0, key - retreat), retreat * 2
+                self._restart(key)
+                continue
+            if self._last is not None or key == 0:
+                self._on_damage(range(max(wanted.start, 0 if self._last is None else self._last + 1), number))
+            self._last = number
+            if frame is not None and number >= wanted.start:
+                yield number, frame
+            if number >= target:
+                return
+
+    def _restart(self, key: int) -> None:
+        index = self._index
+        self._reader, self._last = self._reader or PacketReader(self._path), None
+        self._first_sound = max(0, index.frame_of(int(index.keys[key]))) if key else 0
+        self._decoded = decode_from(
+            self._reader,
+            index.table,
+            index.keys,
+            key,
+            threaded=self._threaded,
+            unwanted=lambda packet: index.packets_are_frames and 0 <= index.frame_of(packet) < self._first_wanted,
+        )
+
+    def picture(self, frame: av.VideoFrame, size: Size | None) -> Picture:
+        """The frame upright, in RGB. A stream that changes its size midway is scaled back to `size`."""
+        turns = round(frame.rotation / 90) % 4
+        height, width = (frame.height, frame.width) if size is None else size[:: -1 if turns % 2 else 1]
+        rgb = self._converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
+        if turns:
+            import cv2
+
+            return cv2.rotate(rgb, (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1])
+        return np.ascontiguousarray(rgb, np.uint8)
+
+    def close(self) -> None:
+        self._decoded, self._last = iter(()), None
+        if self._reader:
+            self._reader.container.close()
+            self._reader = None

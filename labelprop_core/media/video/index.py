@@ -1,0 +1,226 @@
+"""Which packet shows which frame."""
+
+from collections.abc import Callable
+from itertools import islice, pairwise
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+
+from ...arrays import Array
+from ...control import Control
+from ...errors import LabelPropError
+from .decoding import decode_from
+from .packets import NO_TIME, PacketReader
+
+NOT_SHOWN = -1
+LARGE_FILE_BYTES = 32 << 20
+MAX_FRAMES = 5_000_000
+_ONE_FRAME_A_PACKET = {"h264", "hevc", "vp9", "av1", "libdav1d", "mpeg4", "mpeg2video"}
+_INTERLACED = (2, 3, 4, 5)  # FFmpeg's field orders
+_EMPTY_MPEG4_BYTES = 12  # a packet this short says "no new picture"
+_BROADCAST = ("mpegts", "mpeg")
+_TRIAL_FRAMES = 8
+
+
+class FrameIndex:
+    """Numbers frames in the cheapest way that is sure to match a straight decode. Any thread may use it.
+
+    1. A large MP4 lists its packets, so only the groups in use are read, to put their frames in order.
+    2. Other files are read through once, and frames are put in the order of their timestamps.
+    3. Where packets are not frames, or carry no order, the file is decoded once.
+    """
+
+    def __init__(self, path: Path, fingerprint: str, control: Control) -> None:
+        self._path, self._fingerprint, self._lock = path, fingerprint, Lock()
+        self._unread: set[int] = set()  # groups whose frames are not yet in order
+        self._lister: PacketReader | None = None
+        self.packets_are_frames = True
+        large = path.stat().st_size > LARGE_FILE_BYTES
+        with PacketReader(path) as reader:
+            codec, kind = reader.stream.codec_context, reader.container.format.name
+            self.frame_rate = float(reader.stream.guessed_rate or reader.stream.average_rate or 30)
+            self._tick = float(reader.stream.time_base or 0)
+            codec_name, reorders = codec.name, codec.has_b_frames
+            fields = codec_name == "h264" and codec.field_order in _INTERLACED
+            simple = (codec_name in _ONE_FRAME_A_PACKET or codec.codec.intra_only) and not fields
+            listed = reader.listed_packets() if large and simple and kind.startswith("mov") else None
+        if listed is not None and self._number_lazily(listed) and self._passes_trial():
+            return
+        self._unread.clear()
+
+        def read_packets() -> Array:
+            with PacketReader(path) as reader:
+                return reader.read_packets(control)
+
+        self._set_table(self._cached("packets1", read_packets) if large else read_packets())
+        pts = self.table["pts"]
+        ordered = NO_TIME not in pts and not (reorders and (kind == "avi" or (np.diff(pts) > 0).all()))
+        empty_packets = codec_name == "mpeg4" and self.table["size"].min() < _EMPTY_MPEG4_BYTES
+        if simple and ordered and not empty_packets:
+            if kind in _BROADCAST:
+                self._hide_until_first_key()
+            self._number_by_time()
+            if self._passes_trial():
+                return
+        self.packets_are_frames = False
+        self._number_in_order(self._cached("order1", lambda: self._decoded_order(control)))
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    @property
+    def ends_early(self) -> bool:
+        return bool(self.table["loss"][-1])
+
+    def frames_without_packets(self) -> list[int]:
+        return [] if self._unread else np.setdiff1d(np.arange(len(self)), self._frames).tolist()
+
+    def frame_of(self, packet: int) -> int:
+        if not 0 <= packet < len(self._frames):
+            return NOT_SHOWN
+        if self._unread:
+            self._read_group(int(self.keys.searchsorted(packet, "right")) - 1)
+        return int(self._frames[packet])
+
+    def key_before(self, frame: int) -> int:
+        """The place in `keys` from which decoding reaches this frame."""
+        key = self._group_of(frame)
+        # In an open group, frames that are shown before the key's own need the group before.
+        return max(0, key - 1) if self.frame_of(int(self.keys[key])) > frame else key
+
+    def timestamp(self, frame: int) -> float:
+        self._read_group(self._group_of(frame))
+        return float(self._times[frame] - self._times[0])
+
+    def _group_of(self, frame: int) -> int:
+        return max(0, int(self._first_frames.searchsorted(frame, "right")) - 1)
+
+    def _cached(self, name: str, compute: Callable[[], Array]) -> Array:
+        from ...motion.cache import ArrayCache
+
+        return ArrayCache().get(f"{self._fingerprint[:32]}-{name}", compute)
+
+    def _set_table(self, table: Array) -> None:
+        if not len(table):
+            raise LabelPropError(f"{self._path} holds no frames")
+        self._check_length(len(table))
+        _, place, repeats = np.unique(table["pos"], return_inverse=True, return_counts=True)
+        table["pos"][repeats[place] > 1] = -1  # an edit list shows these twice, so their place does not identify them
+        self.table, self.keys = table, np.union1d([0], np.flatnonzero(table["key"]))
+        self._frames = np.full(len(table), NOT_SHOWN)
+
+    def _check_length(self, frames: int) -> None:
+        if frames > MAX_FRAMES:
+            raise LabelPropError(f"{self._path} has {frames:,} frames, and the limit is {MAX_FRAMES:,}")
+
+    def _group(self, key: int) -> range:
+        return range(self.keys[key], self.keys[key + 1] if key + 1 < len(self.keys) else len(self.table))
+
+    def _shown_in_order(self, packets: Array) -> Array:
+        shown = packets[~self.table["hidden"][packets]]
+        return shown[self.table["pts"][shown].argsort(kind="stable")]
+
+    def _number_lazily(self, listed: Array) -> bool:
+        """False if the container's list turns out not to describe the file."""
+        if not len(listed):
+            return False
+        self._set_table(listed)
+        shown_before = np.append(0, np.cumsum(~listed["hidden"]))
+        self._first_frames, self._times = shown_before[self.keys], np.zeros(shown_before[-1])
+        self._unread = set(range(len(self.keys)))
+        return all(self._read_group(key) for key in (0, self._group_of(0), len(self.keys) - 1))
+
+    def _read_group(self, key: int) -> bool:
+        """Put one group's frames in order. False if it has other packets than were listed."""
+        with self._lock:
+            if key not in self._unread:
+                return True
+            group = self._group(key)
+            self._lister = self._lister or PacketReader(self._path)
+            packets = islice(self._lister.packets_from(self.table, self.keys, key), len(group) + 1)
+            pts = [NO_TIME if packet.pts is None else packet.pts for _, packet in packets]
+            read = np.arange(group.start, group.start + min(len(pts), len(group)))
+            self.table["pts"][read] = pts[: len(read)]
+            order = self._shown_in_order(read)
+            self._frames[order] = self._first_frames[key] + np.arange(len(order))
+            self._times[self._frames[order]] = self.table["pts"][order] * self._tick
+            self._unread.remove(key)
+            return len(pts) == len(group) + (group.stop < len(self.table))
+
+    def _hide_until_first_key(self) -> None:
+        """A recording that starts in mid-group shows nothing before its first key frame."""
+        table = self.table
+        first_key = table["key"].argmax()
+        if not table["loss"][: first_key + 1].any():
+            table["hidden"][:first_key] = True
+            opening = slice(first_key, self._group(int(first_key > 0)).stop)
+            table["hidden"][opening] |= table["pts"][opening] < table["pts"][first_key]
+
+    def _number_by_time(self) -> None:
+        """Sort each group on its own, since the clock of joined recordings jumps back."""
+        table = self.table
+        groups = np.cumsum(table["key"])
+        order = np.lexsort((table["pts"], groups))
+        order = order[~table["hidden"][order]]
+        steps = np.diff(table["pts"][order])
+        lost = np.zeros(len(steps), int)
+        if table["loss"].any() and (steps > 0).any():
+            # Frames keep their numbers after a loss: the gap in the clock says how many are gone.
+            usual = np.median(steps[steps > 0])
+            usual = steps[abs(steps - usual) < usual / 4].mean() if (abs(steps - usual) < usual / 4).any() else usual
+            damaged = np.isin(groups[order], groups[table["loss"] | np.roll(table["loss"] & (groups > groups[0]), -1)])
+            lost = np.where(damaged[:-1] | damaged[1:], np.rint(steps / usual) - 1, 0).clip(0).astype(int)
+            self._check_length(len(order) + lost.sum())
+        self._number_in_order(np.insert(order, np.repeat(np.arange(1, len(order)), lost), NOT_SHOWN))
+
+    def _number_in_order(self, order: Array) -> None:
+        """`order` has each frame's packet, or NOT_SHOWN for a frame that is lost."""
+        frames = np.flatnonzero(order != NOT_SHOWN)
+        if not len(frames):
+            raise LabelPropError(f"{self._path} holds no frames that can be decoded")
+        packets = order[frames]
+        self._frames[:] = NOT_SHOWN
+        self._frames[packets] = frames
+        lowest_from_here = np.minimum.accumulate(np.where(self._frames < 0, len(order), self._frames)[::-1])[::-1]
+        self._first_frames = lowest_from_here[self.keys]
+        self._times = np.arange(len(order)) / self.frame_rate
+        for clock in (self.table["pts"][packets], np.sort(self.table["dts"][packets])):
+            if NO_TIME not in clock and (np.diff(clock) > 0).all():
+                self._times = np.interp(np.arange(len(order)), frames, clock * self._tick)
+                break
+
+    def _passes_trial(self) -> bool:
+        """Whether the first frames come out as numbered. Damage is no sign that the numbering is wrong."""
+        with PacketReader(self._path) as reader:
+            decoded = list(islice(decode_from(reader, self.table, self.keys, 0, threaded=True), _TRIAL_FRAMES))
+        frames = [self.frame_of(packet) for packet, frame in decoded if frame is not None]
+        if len(frames) < len(decoded) or self.table["loss"].any():
+            return all(earlier < later for earlier, later in pairwise(frames))
+        return frames == list(range(min(len(self), _TRIAL_FRAMES)))
+
+    def _decoded_order(self, control: Control) -> Array:
+        if len(self.table) > 2000:
+            control.notice(f"{self._path.name} has to be decoded once to number its frames.")
+        shown: dict[int, None] = {}
+        refused = []
+        with PacketReader(self._path) as reader:
+            reader.stream.codec_context.options = {"skip_loop_filter": "all"}
+            for packet, frame in decode_from(reader, self.table, self.keys, 0, threaded=False):
+                control.advance_to(min(1, packet / len(self.table)))
+                if frame is None:
+                    refused.append(packet)
+                else:
+                    shown[packet] = None
+            # Frames that are lost with the file's end may belong before the last few that came out.
+            doubtful = reader.stream.codec_context.reorder_depth if self.ends_early else 0
+        order = np.array(list(shown)[: len(shown) - doubtful], int)
+        # A refused packet keeps a place, so that the frames after it keep their numbers.
+        lost = np.setdiff1d([packet for packet in refused if packet < order.max(initial=0)], list(shown))
+        return np.insert(order, np.sort(order).searchsorted(lost), NOT_SHOWN)
+
+    def close(self) -> None:
+        with self._lock:
+            if self._lister:
+                self._lister.container.close()
+                self._lister = None
