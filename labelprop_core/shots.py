@@ -147,8 +147,10 @@ def _likeness(first: Picture, second: Picture) -> float:
         here = grey[max(-down, 0) : height - max(down, 0), max(-right, 0) : width - max(right, 0)]
         there = other[max(down, 0) : height - max(-down, 0), max(right, 0) : width - max(-right, 0)]
         flow = cv2.GaussianBlur(dis_flow(here, there), (0, 0), 3)  # flow that bends freely would match anything
-        luck = 0.3 * (1 - here.size / grey.size) ** 2  # a small overlap matches more easily
-        scores.append(_correlation(_detail(here), sample(_detail(there), pixel_grid(here.shape) + flow)) - luck)
+        score = _correlation(_detail(here), sample(_detail(there), pixel_grid(here.shape) + flow))
+        # A small overlap matches by luck more easily. A fast pan is never steady: its next step may lose all overlap.
+        lost = 1 - here.size / grey.size
+        scores.append(np.minimum(score - 0.3 * lost**2, _CONTINUOUS if lost > 0.25 else 1))
     return float(np.fmax.reduce(scores))
 
 

@@ -95,6 +95,7 @@ class Correction:
             float(np.log(steps)),
             float(np.log1p(landed.sum())),
             float(np.log(view.pitch)),
+            float(np.log(view.contrast.mean() + 1)),
         ], landed
 
 

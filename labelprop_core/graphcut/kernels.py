@@ -6,6 +6,14 @@ from ..arrays import Array, Mask, Picture
 from ..jit import kernel
 
 
+def warm_up() -> None:
+    """Compile the kernels now, so that the first stroke does not wait for them."""
+    plane, picture = np.zeros((1, 1), np.uint8), np.zeros((1, 1, 3), np.uint8)
+    geodesic(np.zeros((4, 1, 1), np.float32), plane.view(bool))
+    sharpen(plane, plane, picture, picture)
+    raise_class(np.zeros((2, 1, 1), np.uint16), np.zeros((2, 1, 1), np.uint8), 0, plane, 0, 0)
+
+
 @kernel
 def geodesic(lengths: Array, seeds: Mask) -> tuple[Array, Array]:
     """Each pixel's distance from the nearest seed, and that seed's flat index.

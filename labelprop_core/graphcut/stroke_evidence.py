@@ -75,4 +75,6 @@ def stroke_evidence(
         float(np.log(np.hypot(*cv2.boundingRect(stroke.view(np.uint8))[2:]))),
         float(np.log(view.pitch)),
         float(is_new),
+        float(by_edges.min(where=outside, initial=7)),  # how well edges enclose the stroke
+        float(np.log(view.contrast.mean() + 1)),
     ]

@@ -13,7 +13,6 @@ from .settle import editable, pin, settle
 from .stroke_evidence import stroke_evidence
 from .view import Box, View
 
-
 # In frame diagonals:
 _LEAST_MARGIN = 0.06
 _SAME_STROKE = 0.02

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..arrays import UNTOUCHED, VOID, Array, Labels, Mask, Picture, Strokes, ids_in
+from ..arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, ids_in
 from ..graphcut.appearance import Palette
 from ..graphcut.expansion import Energy, minimise
 from ..graphcut.kernels import geodesic
@@ -12,7 +12,8 @@ from ..motion.footage import fit_within
 
 _PIXELS = 100_000
 _CANDIDATES = 3
-P = dict(step=0.05, floor=0.7, geo=3.0, col=0.5, smooth=2.0, off=1.0, again=1, vert=1.0, tex=0.0, mix=1.0, fl=-9)
+_SMOOTHING = 4.0
+_COLOUR_WEIGHT = 0.125
 
 
 def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
@@ -22,30 +23,28 @@ def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
     if len(classes) < 2:
         return np.full(size, classes[0] if classes else VOID, np.uint16)
     view = View(picture, Box(0, 0, *size), fit_within(size, _PIXELS))
-    seeds = {class_id: view.cover(strokes == class_id) for class_id in classes}
-    ids, costs = _candidates(view, seeds)
-    start, fixed = ids[0].copy(), np.any(list(seeds.values()), axis=0)
-    labels = minimise(Energy(ids, costs, np.inf, P["smooth"] * view.smoothness), start, fixed=fixed, sweeps=2)
+    ids, costs = _candidates(view, strokes, classes)
+    energy = Energy(ids, costs, np.inf, _SMOOTHING * view.smoothness)
+    labels = minimise(energy, ids[0], fixed=view.cover(strokes != UNTOUCHED), sweeps=2)
     return np.where(strokes == UNTOUCHED, _enlarged(view, labels), strokes)
 
 
-def _candidates(view: View, seeds: dict[int, Mask]) -> tuple[Array, Array]:
+def _candidates(view: View, strokes: Strokes, classes: list[int]) -> tuple[Array, Array]:
     """Each pixel's cheapest classes: those whose strokes it resembles, and can reach without crossing edges."""
-    steps = STEP_LENGTHS * np.array([1, P["vert"], P["vert"], P["vert"]], np.float32)[:, None, None]
-    lengths = np.maximum(view.relative_contrast - P["floor"], 0) ** P["mix"] + P["step"] * steps
+    lengths = np.maximum(view.relative_contrast - 1.5, 0) + 0.01 * STEP_LENGTHS
     palette = Palette(view.lab)
-    ways = [P["geo"] * np.log(geodesic(lengths, own)[0] + P["off"]) for own in seeds.values()]
-    examples = list(seeds.values())
-    for _ in range(P["again"] + 1):
-        costs = np.stack(
-            [way - P["col"] * np.maximum(palette.likeness(own), P["fl"]) for way, own in zip(ways, examples)]
-        )
-        for cost, own in zip(costs, seeds.values()):
-            cost[own] = -20
-        odds = np.exp(costs.min(0) - costs)
-        examples = (odds / odds.sum(0)) ** 2
-    order = np.argsort(costs, 0)[:_CANDIDATES]
-    return np.array(list(seeds), np.uint16)[order], np.take_along_axis(costs, order, 0)
+    ids = np.full((_CANDIDATES, *view.size), classes[0], np.uint16)
+    costs = np.full(ids.shape, np.inf, np.float32)
+    for class_id in classes:
+        seeds = view.cover(strokes == class_id)
+        cost = np.log1p(geodesic(lengths, seeds)[0]) - _COLOUR_WEIGHT * palette.likeness(seeds)
+        cost[seeds] = 0
+        entrant = np.full(view.size, class_id, np.uint16)
+        for rank in range(_CANDIDATES):  # insertion, so that memory does not grow with the classes
+            cheaper = cost < costs[rank]
+            ids[rank], entrant = np.where(cheaper, entrant, ids[rank]), np.where(cheaper, ids[rank], entrant)
+            costs[rank], cost = np.minimum(cost, costs[rank]), np.maximum(cost, costs[rank])
+    return ids, costs
 
 
 def _enlarged(view: View, labels: Labels) -> Labels:

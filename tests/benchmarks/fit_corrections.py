@@ -19,12 +19,16 @@ from labelprop_core.graphcut.carried import origins
 from labelprop_core.graphcut.spreading import NEAR_REGION, REACH, corrections_between
 from labelprop_core.graphcut.stroke_evidence import distance_from, stroke_evidence
 from labelprop_core.graphcut.touchup import nearby_groups, views_of
+from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
+from labelprop_core.scenes.render import Card, draw, noise, textured
 from tests.benchmarks import annotator
 from tests.benchmarks.stretches import Stretch
 
 WEIGHTS = Path(str(files("labelprop_resources") / judge.WEIGHTS))
 SCENES = 3
+PLAIN_RUNS = 80
+_SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 PIXELS_A_CASE = 300
 
 
@@ -43,6 +47,38 @@ def runs(clips, random):
                 left_out = random.permutation(present)[: len(present) // 3 + 1]
                 keyframes = {index: stretch.keyframe(index, np.isin(stretch.truth[index], left_out)) for index in ends}
                 yield stretch, stretch.propagated(keyframes)
+
+
+def plain_run(random):
+    """Plain shapes in motion, with confident results that lack or misplace them, as when keyframes never show them."""
+    height = int(random.uniform(9, 21) ** 2)
+    size = (height, int(height * random.uniform(1, 1.8)))
+    roughness = random.choice([0, 1, 3, 7])
+    shapes = [_shape(random, size, random.integers(1, 5), roughness) for _ in range(random.integers(2, 6))]
+    ground = textured(random, (128, 128), random.uniform(30, 220, 3), roughness)
+    cards = [Card(0, ground, lambda _: _SQUARE * size[1] * 1.1), *shapes]
+    pictures, truth = zip(*(draw(cards, frame, size) for frame in range(9)), strict=True)
+    grain, level = random.uniform(0, 5), random.choice([random.integers(130, 256), 255, 250])
+    pictures = [np.clip(each + random.normal(0, grain, each.shape), 0, 255).astype(np.uint8) for each in pictures]
+    kept = [shape for shape in shapes if random.random() < 0.4]
+    results = {}
+    for index in range(len(truth)):
+        labels = draw([cards[0], *kept], index + 6, size)[1]
+        levels = np.stack([np.full(size, part, np.uint8) for part in (level, (255 - level) // 2)])
+        results[index] = FrameResult(index, np.stack([labels, np.full_like(labels, 9)]), levels)
+    return Stretch("plain", pictures, truth, 8), results
+
+
+def _shape(random, size, class_id, roughness):
+    colour = random.uniform(20, 235, 3)
+    texture = textured(random, (128, 128), colour, roughness)
+    outline = noise(random, (128, 128), 50)[..., 0] * random.uniform(0, 10)
+    texture[..., 3] = 255 * (np.linalg.norm(np.indices((128, 128)) - 64, random.choice([2, 20]), axis=0) + outline < 52)
+    corners = (_SQUARE * random.uniform(0.1, 0.5) * random.uniform(0.6, 1.2, 2) * size[0]) + random.random(2) * size[
+        ::-1
+    ]
+    velocity = random.normal(0, 0.012, 2) * size[0]
+    return Card(class_id, texture, lambda frame: corners + frame * velocity)
 
 
 def corrections(stretch, results, random, frames):
@@ -65,7 +101,7 @@ def examples(evidence, truth, class_id, odds, random):
 
 
 def stroke_examples(stretch, results, random):
-    for index, strokes in corrections(stretch, results, random, 10):
+    for index, strokes in corrections(stretch, results, random, len(results) // 2 - 2):
         truth, result = stretch.truth[index], results[index]
         for stroke in strokes:
             class_id = int(truth[stroke][0])
@@ -79,7 +115,7 @@ def stroke_examples(stretch, results, random):
 
 
 def spread_examples(stretch, results, random):
-    for index, strokes in corrections(stretch, results, random, 4):
+    for index, strokes in corrections(stretch, results, random, len(results) // 5):
         paint = annotator.paint(stretch.truth[index], strokes)
         before = results[index]
         after = touch_up(stretch.frames[index], before, paint)
@@ -119,6 +155,7 @@ def main():
     parser.add_argument("clips", nargs="*", type=Path)
     random = np.random.default_rng(0)
     propagated = list(runs([Stretch.read(folder) for folder in parser.parse_args().clips], random))
+    propagated += [plain_run(random) for _ in range(PLAIN_RUNS)]
     for network, cases in (("stroke", stroke_examples), ("spread", spread_examples)):
         fit(network, [case for stretch, results in propagated for case in cases(stretch, results, random)])
 

@@ -1,0 +1,165 @@
+import tracemalloc
+from collections import UserDict
+from functools import cache, partial
+
+import numpy as np
+import pytest
+
+from labelprop_core import propagation
+from labelprop_core.arrays import UNTOUCHED, VOID
+from labelprop_core.control import Control
+from labelprop_core.errors import Cancelled, LabelPropError
+from labelprop_core.graphcut import whole_span
+from labelprop_core.media import ArraySource
+from labelprop_core.methods import METHODS
+from labelprop_core.motion import Footage
+from labelprop_core.propagation import propagate, propagate_spans
+from labelprop_core.result import FrameResult
+from labelprop_core.scenes import street_scene
+from labelprop_core.scenes.render import textured
+from labelprop_core.spans import plan_spans
+from labelprop_core.spool import Spool
+
+SIZE = (72, 96)
+
+
+@cache
+def street():
+    return street_scene(10, SIZE)
+
+
+def filled(value, kind=np.uint16):
+    return np.full(SIZE, value, kind)
+
+
+def dab(class_id, untouched=UNTOUCHED, kind=np.uint16):
+    strokes = filled(untouched, kind)
+    strokes[60:62, 40:50] = class_id
+    return strokes
+
+
+def by_frame(results):
+    results = sorted(results, key=lambda result: result.index)
+    assert [result.index for result in results] == list(range(len(results)))
+    return results
+
+
+@pytest.fixture
+def copying(monkeypatch):
+    """A method that copies the span's first anchor."""
+
+    def copy(task):
+        for done, index in enumerate(task.frames):
+            task.control.advance_to(done / len(task.frames))
+            yield FrameResult(index, task.anchors[0].labels[None].copy(), np.full((1, *SIZE), 200, np.uint8))
+
+    monkeypatch.setattr(propagation, "load_method", lambda name: copy)
+
+
+@pytest.mark.parametrize("keys", [[0], [9], [4], [0, 9], [2, 3, 7], range(10)])
+def test_every_frame_comes_once_wherever_the_keyframes_are(keys):
+    scene = street()
+    results = by_frame(propagate(scene.frames, {np.int64(key): scene.truth[key] for key in keys}))
+    for result, truth in zip(results, scene.truth, strict=True):
+        assert (result.labels == truth).mean() >= (1 if result.index in keys else 0.85)
+
+
+@pytest.mark.parametrize("method", [name for name, entry in METHODS.items() if not entry.needs_neural_extra])
+def test_every_method_honours_strokes(method):
+    scene = street()
+    results = by_frame(propagate(scene.frames[:4], {0: scene.truth[0]}, strokes={2: dab(0)}, method=method))
+    assert (results[2].labels[60:62, 40:50] == 0).all()
+    assert (results[2].confidence[60:62, 40:50] == 1).all()
+
+
+def test_strokes_on_neighbouring_frames_and_on_a_keyframe_all_stay(copying):
+    strokes = {0: dab(3, 255, np.uint8), 4: dab(1), 5: dab(VOID), 6: dab(2)}
+    results = by_frame(propagate(street().frames, {0: street().truth[0]}, strokes=strokes))
+    assert [results[index].labels[60, 45] for index in strokes] == [3, 1, VOID, 2]
+    assert (results[0].labels[:60] == street().truth[0][:60]).all()
+
+
+def test_labels_never_cross_a_cut_and_a_notice_says_so():
+    other_shot = [textured(np.random.default_rng(0), SIZE, (60, 150, 70), 15)[..., :3]] * 4
+    notices = []
+    control = Control(on_notice=notices.append)
+    results = by_frame(propagate(street().frames + other_shot, {0: filled(1)}, strokes={12: dab(1)}, control=control))
+    assert all((result.labels == 1).all() for result in results[:10])
+    assert all((results[i].labels == VOID).all() and not results[i].confidence.any() for i in (10, 11, 13))
+    assert (results[12].labels == dab(1, VOID)).all()
+    assert "A new shot starts at frame 00010." in notices
+    assert any("00010 to 00013 stay void" in notice for notice in notices)
+
+
+def test_given_cuts_replace_the_search(copying):
+    results = by_frame(propagate(street().frames, {0: filled(1), 9: filled(2)}, cuts=iter([3])))
+    assert [result.labels[0, 0] for result in results] == [1] * 3 + [2] * 7
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"keyframes": {}}, "no keyframes"),
+        ({"keyframes": {0: filled(1), 10: filled(1)}}, "Keyframe 10 is outside the source, whose frames are 0 to 9"),
+        ({"keyframes": {-1: filled(1)}}, "Keyframe -1 is outside"),
+        ({"keyframes": {"3": filled(1)}}, "Keyframe '3' is not a frame number"),
+        ({"keyframes": {0: filled(1), 9: filled(1).T}}, r"Keyframe 9 has shape \(96, 72\)"),
+        ({"keyframes": {0: filled(0.5, float)}}, "float64"),
+        ({"keyframes": {0: filled(UNTOUCHED)}}, "no class id"),
+        ({"keyframes": {0: np.arange(72 * 96).reshape(SIZE) % 1001}}, "1001 classes"),
+        ({"strokes": {12: dab(1)}}, "Touch-up 12 is outside"),
+        ({"strokes": {8: dab(1)[:5]}}, "Touch-up 8 has shape"),
+        ({"cuts": [40]}, "Cut 40 is outside"),
+        ({"cuts": "5"}, "Cuts must be"),
+        ({"method": "magic"}, "no method called 'magic'"),
+    ],
+)
+def test_bad_input_is_refused_before_the_first_result(arguments, message):
+    with pytest.raises(LabelPropError, match=message):
+        next(propagate(street().frames, **{"keyframes": {0: filled(1)}} | arguments))
+
+
+def test_anchors_are_read_one_span_at_a_time(copying):
+    read = []
+
+    class Lazy(UserDict):
+        def __getitem__(self, index):
+            read.append(index)
+            return filled(index)
+
+    spans = plan_spans(range(10), [0, 4, 9])
+    results = propagate_spans(Footage(ArraySource(street().frames)), spans, Lazy.fromkeys([0, 4, 9]))
+    assert (next(results).index, read) == (1, [0, 4])
+
+
+def test_progress_rises_to_one_and_cancel_stops_it(copying):
+    progress = []
+    control = Control(on_progress=progress.append)
+    run = partial(propagate, street().frames, {2: street().truth[2]}, strokes={5: dab(0)}, control=control)
+    list(run())
+    assert np.diff(progress).min() > -1e-9
+    assert progress[-1] == 1
+    results = run()
+    next(results)
+    control.cancel.set()
+    with pytest.raises(Cancelled):
+        next(results)
+
+
+def test_results_that_wait_for_a_touch_up_do_not_pile_up_in_memory(copying, monkeypatch):
+    monkeypatch.setattr(whole_span, "Spool", partial(Spool, 100_000))
+    monkeypatch.setattr(whole_span, "spread", lambda *_, **__: ())
+    noise = np.random.default_rng(0).integers(0, 200, SIZE)
+
+    def peak(length):
+        tracemalloc.start()
+        assert (
+            sum(1 for _ in propagate(street().frames[:1] * length, {0: noise}, strokes={5: dab(900)}, cuts=()))
+            == length
+        )
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    peak(10)
+    assert peak(1000) < peak(100) + 1_000_000
