@@ -1,5 +1,7 @@
-"""Scores against true masks, and the papers' experiments."""
+"""Scores against true masks, and the papers' experiments. `training` and `plots` are heavy, and imported by name."""
 
+from .comparison import Trial, compare_methods, score_masks
 from .metrics import Scores, Tally
+from .truth import Truth
 
-__all__ = ["Scores", "Tally"]
+__all__ = ["Scores", "Tally", "Trial", "Truth", "compare_methods", "score_masks"]

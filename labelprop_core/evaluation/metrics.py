@@ -1,4 +1,4 @@
-"""Accuracy and calibration. Every figure is a percentage, and pixels that are void in the truth are not scored."""
+"""Accuracy and calibration. Every figure is a percentage."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,15 +28,19 @@ class Scores:
 
 
 class Tally:
-    """Counts pixels over any number of frames, in constant memory."""
+    """Counts pixels over any number of frames, in constant memory.
 
-    def __init__(self) -> None:
+    Pixels that are void in the truth are left out, unless `score_void` makes void a class like any other.
+    """
+
+    def __init__(self, score_void: bool = False) -> None:
+        self._score_void = score_void
         self._actual, self._claimed, self._hits = np.zeros((3, VOID + 1), np.int64)
         self._pixels_at, self._errors_at = np.zeros((2, len(_LEVELS)), np.int64)
 
     def add(self, truth: Labels, guess: Labels | FrameResult) -> float | None:
-        """Count one frame. Returns its global accuracy, or None if its truth is all void."""
-        known = truth != VOID
+        """Count one frame. Returns its global accuracy, or None if none of it is scored."""
+        known = (truth != VOID) | self._score_void
         actual = truth[known]
         claimed = (guess.labels if isinstance(guess, FrameResult) else guess)[known]
         right = actual == claimed

@@ -1,0 +1,56 @@
+"""Folders of masks that come without their footage."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from natsort import natsorted
+
+from ..arrays import Array, Picture
+from ..errors import LabelPropError
+from ..formats.matching import _SUFFIX as MASK_SUFFIX
+from ..media import Source
+from ..media.folder import FolderSource
+from ..media.pictures import IMAGE_SUFFIXES, describe, read_picture
+
+
+class MaskedFrames(FolderSource):
+    """Stands in for the source: the frames that the files in these folders are named after. It has no pictures."""
+
+    def __init__(self, folders: Sequence[Path]) -> None:
+        images = [image for folder in folders for image in _images_in(folder)]
+        self.files = [Path(name) for name in natsorted({MASK_SUFFIX.sub("", i.stem.casefold()) for i in images})]
+        self.size = read_picture(images[0]).shape[:2]
+
+    def name(self, index: int) -> str:
+        return self.files[index].name
+
+    def __getitem__(self, index: int) -> Picture:
+        raise LabelPropError("The masks came without their footage")
+
+    def close(self) -> None:
+        """Nothing is held open."""
+
+
+def _images_in(folder: Path) -> list[Path]:
+    if not folder.exists():
+        raise LabelPropError(f"{folder}: there is no such file or folder")
+    images = [p for p in sorted(folder.rglob("[!.]*")) if p.suffix.lower() in IMAGE_SUFFIXES]
+    if not images:
+        raise LabelPropError(f"{folder} is not a folder of images, so its frames are unknown: give the source too")
+    return images
+
+
+def exported_confidence(out: Path, source: Source) -> Callable[[int], Array] | None:
+    """A reader of the confidence maps that `labelprop propagate --confidence` left in `out`, if it left any."""
+    files = {file.stem.casefold(): file for file in out.glob("confidence/*.png")}
+
+    def read(index: int) -> Array:
+        file = files.get(source.name(index).casefold())
+        if file is None:
+            raise LabelPropError(f"{out / 'confidence'} has no map for frame {source.name(index)}")
+        levels = read_picture(file)[..., 0]
+        if levels.shape != source.size:
+            raise LabelPropError(f"{file} is {describe(levels.shape)}, but the masks are {describe(source.size)}")
+        return levels
+
+    return read if files else None

@@ -1,0 +1,77 @@
+"""Footage with true masks, and the keyframes that an experiment takes from them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import VOID, Labels
+from ..control import Control
+from ..errors import LabelPropError
+from ..media import Source
+from ..motion import Footage
+from ..propagation import propagate_spans
+from ..result import FrameResult
+from ..shots import find_cuts
+from ..spans import plan_spans
+
+_MASKS_SAMPLED = 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which true masks a method is given, and which it is scored on."""
+
+    gap: int
+    keyframes: tuple[int, ...]
+    scored: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """Not every frame needs a mask. `void_choice` says whether void is scored; None leaves that to the masks."""
+
+    source: Source
+    masks: Mapping[int, Labels]
+    void_choice: bool | None = None
+
+    def __post_init__(self) -> None:
+        if not self.masks:
+            raise LabelPropError("There are no true masks")
+
+    @cached_property
+    def scores_void(self) -> bool:
+        """Mostly void masks mark objects on a void background. Left unscored, it would hide all their spill."""
+        if self.void_choice is not None:
+            return self.void_choice
+        sampled = sorted(self.masks)[:: -(-len(self.masks) // _MASKS_SAMPLED)]
+        return bool(np.mean([(self.masks[index] == VOID).mean() for index in sampled]) > 0.5)
+
+    def plan(self, gap: int, single: bool = False) -> Plan:
+        """Keyframes from the first mask on, each the first mask at least `gap` frames after the last.
+
+        With `single`, the first mask alone, and the `gap` frames after it.
+        """
+        first, *rest = sorted(self.masks)
+        keyframes = [first]
+        for index in [] if single else rest:
+            if index >= keyframes[-1] + gap:
+                keyframes.append(index)
+        last = first + gap if single else keyframes[-1]
+        if max(self.masks) < first + gap:
+            raise LabelPropError(
+                f"A gap of {gap} is too wide: the true masks run from frame {first} to {max(self.masks)}"
+            )
+        scored = sorted({index for index in rest if index <= last} - set(keyframes))
+        if not scored:
+            raise LabelPropError(f"A gap of {gap} is too narrow: it leaves no true mask to score")
+        return Plan(gap, tuple(keyframes), tuple(scored))
+
+    def propagate(self, plan: Plan, method: str, control: Control) -> Iterator[FrameResult]:
+        """The results of the plan's scored frames, in any order, as `labelprop propagate` would give them."""
+        cuts, scored = find_cuts(self.source, control.part(0, 0)), set(plan.scored)
+        frames = range(plan.keyframes[0], max(plan.keyframes[-1], plan.scored[-1]) + 1)
+        spans = plan_spans(frames, plan.keyframes, cuts)
+        results = propagate_spans(Footage(self.source), spans, self.masks, method=method, control=control)
+        return (result for result in results if result.index in scored)
