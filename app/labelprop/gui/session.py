@@ -68,6 +68,7 @@ class Session(QObject):
         self.selection: range | None = None
         self.playing = False
         self._project: Project | None = None
+        self._problems_told: set[str] = set()
 
     @property
     def is_open(self) -> bool:
@@ -118,6 +119,7 @@ class Session(QObject):
         if self._project is not None:
             project, self._project = self._project, None
             self.selection, self.playing = None, False
+            self._problems_told.clear()
             self.frames.deleteLater()
             project.close()
             self._announce()
@@ -184,8 +186,11 @@ class Session(QObject):
 
     def _on_shown(self) -> None:
         self.shown_changed.emit()
-        if self.shown and self.shown.problem:
-            self.report(LabelPropError(self.shown.problem))
+        # Damage to a video comes to light as it is read.
+        problems = [*self.project.source.problems, self.shown.problem if self.shown else ""]
+        if news := [problem for problem in problems if problem and problem not in self._problems_told]:
+            self._problems_told.update(news)
+            self.report(LabelPropError(" ".join(news[:3])))
 
     def _on_change(self, change: Change) -> None:
         self.frames.notice(change)

@@ -41,6 +41,15 @@ def warm_up(method: str, control: Control) -> None:
     control.notice("")
 
 
+def get_ready(method: str, control: Control) -> None:
+    """Also load what a touch-up needs, so that the first one is as quick as the rest."""
+    warm_up(method, control)
+    from labelprop_core import graphcut
+
+    control.check()
+    graphcut.warm_up()
+
+
 def _waiting(control: Control) -> None:
     control.notice("Compiling for this computer, which happens only once")
     control.check()
@@ -48,7 +57,7 @@ def _waiting(control: Control) -> None:
 
 def _run_child(method: str, control: Control) -> None:
     """A child that fails costs nothing but time: the job then compiles for itself, and reports its own errors."""
-    command, quiet = [sys.executable, "-m", __name__, method], subprocess.DEVNULL
+    command, quiet = [sys.executable, "-P", "-m", __name__, method], subprocess.DEVNULL
     with (
         TemporaryDirectory() as cache,
         subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | {"LABELPROP_CACHE": cache}) as child,
@@ -62,12 +71,15 @@ def _run_child(method: str, control: Control) -> None:
 
 
 def _exercise(method: str) -> None:
+    from labelprop_core import graphcut
+    from labelprop_core.methods.enlarge import enlarge
     from labelprop_core.propagation import propagate
     from labelprop_core.scenes import street_scene
 
     scene = street_scene(frames=6, size=(64, 96))
-    for _ in propagate(scene.frames, {0: scene.truth[0], 3: scene.truth[3]}, method=method):
-        pass
+    for result in propagate(scene.frames, {0: scene.truth[0], 3: scene.truth[3]}, method=method):
+        enlarge(result, (96, 144))
+    graphcut.warm_up()
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from .theme import THEMES, apply_theme, icon
 from .tools.toolbox import Toolbox
 from .widgets.canvas import Canvas
 from .widgets.classes import ClassesPanel
+from .widgets.controls import label
 from .widgets.distribution import DistributionChart
 from .widgets.exchange import ExportDialog, ImportDialog
 from .widgets.inspector import Inspector
@@ -58,7 +59,9 @@ class Window(QMainWindow):
         self.setFocusProxy(self.canvas)
         self.setAcceptDrops(True)
         self.setWindowIcon(icon("layers-triple", "#3d8bfd"))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1600, 1000)))
+        self.resize((self.screen().availableSize() * 0.9).boundedTo(QSize(1600, 1000)))
+        if self.height() < 800:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
         self.restoreGeometry(self._saved("geometry"))
         self._default_layout = self.saveState()
         self._showing_project = False
@@ -152,10 +155,10 @@ class Window(QMainWindow):
             self._docks[title] = dock = QDockWidget(title, self)
             dock.setObjectName(title)
             dock.setWidget(panel)
+            dock.setTitleBarWidget(label(title, "grip" if panel is self.transport else "title"))
             dock.toggleViewAction().setText(f"{title} panel")
             self.addDockWidget(area, dock)
             self.menus.menus["View"].insertAction(self.menus.actions["reset_layout"], dock.toggleViewAction())
-        self._docks["Timeline"].setTitleBarWidget(QWidget())
 
     def _show_page(self) -> None:
         """The panels go with the editor, and come back where they were."""

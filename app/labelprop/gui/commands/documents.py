@@ -191,8 +191,6 @@ class Documents(QObject):
         places = {entry.project: entry.frame for entry in session.settings.recent()}
         session.open(project, places.get(str(project.path), 0))
         self._remember()
-        if project.source.problems:
-            session.report(LabelPropError(" ".join(project.source.problems)))
         if then:
             then()
 
@@ -210,14 +208,16 @@ class Documents(QObject):
         def keep_labels() -> None:
             self.open_with(path, lambda control: Project.open(project_path, accept_change=True, control=control))
 
+        finders: dict[str, Callable[[], object]] = {
+            "Find the video…": lambda: relink(self.ask_for_file("Where is the video now?", _VIDEOS)),
+            "Find the folder…": lambda: relink(self.ask_for_folder("Where are the frames now?")),
+        }
         if isinstance(problem, SourceMissing):
-            return {
-                "Find the video…": lambda: relink(self.ask_for_file("Where is the video now?", _VIDEOS)),
-                "Find the folder…": lambda: relink(self.ask_for_folder("Where are the frames now?")),
-            }
+            return finders
         if path.suffix.lower() == SUFFIX:
-            return {"Keep my labels": keep_labels}
-        return {"Keep my labels": lambda: relink(path, True), "Start a new project": start_afresh}
+            return {"Keep my labels": keep_labels} if problem.fits else finders
+        keep = {"Keep my labels": partial(relink, path, True)} if problem.fits else {}
+        return {**keep, "Start a new project": start_afresh}
 
     def _remember(self) -> None:
         session, project = self._session, self._session.project

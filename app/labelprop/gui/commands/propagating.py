@@ -14,7 +14,7 @@ from labelprop_core.project import Delivery, Run
 
 from ..models import with_model
 from ..session import Session
-from ..warm_up import warm_up
+from ..warm_up import get_ready, warm_up
 from ..words import counted, frame_range
 
 LANE = "propagation"
@@ -129,7 +129,7 @@ class Propagating(QObject):
     def _on_opened(self) -> None:
         self._prepared = None
         if self._session.is_open:
-            self._session.jobs.start("warm-up", partial(warm_up, self._session.choices.method))
+            self._session.jobs.start("warm-up", partial(get_ready, self._session.choices.method))
 
     def _on_moved(self) -> None:
         if self._session.playing:

@@ -2,7 +2,7 @@
 
 from math import exp, log
 
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from ..commands.editing import MAX_BRUSH
 from ..session import Session
@@ -52,7 +52,9 @@ class ToolOptions(QWidget):
             lambda position: session.choose(**{choice: max(low, min(round(exp(position / _STEPS)), high))}),
         )
         bar.setMaximumWidth(110)
-        return row(label(title, "muted"), bar, number(session, choice, low, high, suffix))
+        option = row(label(title, "muted"), bar, number(session, choice, low, high, suffix))
+        option.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
+        return option
 
     def _refresh(self) -> None:
         session = self._session
