@@ -77,7 +77,7 @@ class FolderSource(Source):
     @cached_property
     def fingerprint(self) -> str:
         pieces = max(2, _FINGERPRINT_PIECES // len(self))
-        return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 14) for file in self.files)).hexdigest()
+        return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 12) for file in self.files)).hexdigest()
 
     def name(self, index: int) -> str:
         return self.files[index].stem

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from ..arrays import Picture, Size
 from ..errors import LabelPropError
@@ -37,7 +37,7 @@ def open_image(file: Path | IO[bytes], what: object) -> Iterator[Image.Image]:
         with Image.open(file) as image:
             check_size((image.height, image.width), what)
             yield image
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise UnreadableImage(f"{what} is not an image that can be read") from error
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise LabelPropError(f"{what} is too large: {_LIMIT}") from error

@@ -3,38 +3,29 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from labelprop_core.methods import DEFAULT_METHOD, METHODS
-
+from .options import add_job_options, job_from
 from .progress import progress_bar
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("source", type=Path)
-    parser.add_argument("--keyframes", type=Path, required=True)
-    parser.add_argument("--strokes", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD)
-    parser.add_argument("--cuts")
-    parser.add_argument("--confidence", action="store_true")
+    parser.add_argument("source", type=Path, metavar="SOURCE", help="a video or a folder of images")
+    parser.add_argument(
+        "--keyframes",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="masks named after their frames, or a folder, zip or JSON file in an exchange format",
+    )
+    parser.add_argument(
+        "--strokes", type=Path, metavar="DIR", help='touch-ups: masks in which 255, or transparent, is "not touched"'
+    )
+    add_job_options(parser)
 
 
 def run(arguments: Namespace) -> int:
-    import numpy as np
-    from PIL import Image
+    from labelprop_core.batch.job import open_job
 
-    from labelprop_core import open_source, propagate
-
-    with open_source(arguments.source) as source, progress_bar("Propagating") as control:
-        numbers = {source.name(index): index for index in range(len(source))}
-
-        def read(folder: Path) -> dict[int, np.ndarray]:
-            return {numbers[path.stem]: np.asarray(Image.open(path)) for path in folder.glob("*.png")}
-
-        extra = {"strokes": read(arguments.strokes)} if arguments.strokes else {}
-        if arguments.cuts and arguments.cuts != "auto":
-            extra["cuts"] = [] if arguments.cuts == "none" else [int(cut) for cut in arguments.cuts.split(",")]
-        for result in propagate(source, read(arguments.keyframes), method=arguments.method, control=control, **extra):
-            for kind, plane in (("labels", result.labels.astype(np.uint8)), ("confidence", result.levels[0])):
-                (arguments.out / kind).mkdir(parents=True, exist_ok=True)
-                Image.fromarray(plane).save(arguments.out / kind / f"{source.name(result.index)}.png", compress_level=1)
+    job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
+    with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:
+        opened.run(control)
     return 0

@@ -7,7 +7,7 @@ from labelprop_core.errors import LabelPropError
 
 
 class _PrintVersion(Action):
-    def __call__(self, parser: ArgumentParser, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: ArgumentParser, *_: object) -> None:
         from importlib.metadata import version
 
         print(f"labelprop {version('labelprop')}")

@@ -54,7 +54,7 @@ class Cursor:
             number = len(self._index) if packet is None else self._index.frame_of(packet)
             if number < (self._first_sound if self._last is None else self._last + 1):
                 continue
-            unclean = retreat == 1 and frame is not None and not frame.key_frame
+            unclean = retreat <= 2 and frame is not None and not frame.key_frame
             if self._last is None and key > 0 and (number > target or unclean):
                 # Not every key packet is a clean start: some pictures take a whole group to build up.
                 key, retreat = max(0, key - retreat), retreat * 2

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -38,7 +38,7 @@ class PacketReader:
             raise LabelPropError(f"{self.path} holds no video that can be decoded")
         self.stream = stream
 
-    def _demux(self, every_stream: bool = False) -> Iterator[av.Packet]:
+    def _demux(self, every_stream: bool = False) -> Iterator["av.Packet[Any]"]:
         """Packets from the present position, until the file ends or cannot be read further."""
         try:
             for packet in self.container.demux() if every_stream else self.container.demux(self.stream):
@@ -47,7 +47,7 @@ class PacketReader:
         except (av.FFmpegError, IndexError):  # PyAV raises IndexError if damage made up a stream
             return
 
-    def packets_from(self, table: Array, keys: Array, key: int) -> Iterator[tuple[int, av.Packet]]:
+    def packets_from(self, table: Array, keys: Array, key: int) -> Iterator[tuple[int, "av.Packet[Any]"]]:
         """Numbered packets from `keys[key]` on. A container that cannot seek is opened again and read up to there."""
         first = int(keys[key])
         wanted = table[first]

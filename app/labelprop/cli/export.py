@@ -1,0 +1,38 @@
+"""`labelprop export`"""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from labelprop_core.errors import LabelPropError
+
+from .options import add_export_options, export_options
+from .progress import progress_bar
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("project", type=Path, metavar="PROJECT", help="a project file; it may be open in a window")
+    parser.add_argument("--only", choices=["keyframes", "reviewed"], help="write only these frames")
+    parser.add_argument("--allow-stale", action="store_true", help="write frames that edits have made stale")
+    add_export_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from labelprop_core.formats import StaleFrames, export
+    from labelprop_core.project import Project
+
+    options = replace(export_options(arguments), only=arguments.only or "all", allow_stale=arguments.allow_stale)
+    with (
+        progress_bar("Exporting") as control,
+        Project.open(arguments.project, read_only=True, control=control.part(0, 0)) as project,
+    ):
+        snapshot = project.snapshot()
+        try:
+            export(snapshot, arguments.out, arguments.format, options, control)
+        except StaleFrames as error:
+            raise LabelPropError(
+                f"{arguments.project}: {error} To export them as they are, add --allow-stale."
+            ) from error
+        if snapshot.mostly_void and not options.void_as_background:
+            control.notice("The keyframes are mostly void. If void is the background, add --void-as-background.")
+    return 0

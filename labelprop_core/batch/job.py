@@ -1,0 +1,115 @@
+"""One clip, from keyframe files to an export."""
+
+import hashlib
+import re
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..control import Control
+from ..errors import LabelPropError
+from ..formats.class_files import read_classes
+from ..formats.class_list import ClassList
+from ..formats.exporting import Export
+from ..formats.importing import Masks, read_keyframes, read_strokes
+from ..formats.options import ExportOptions
+from ..formats.table import DEFAULT_FORMAT
+from ..labelling import FrameState
+from ..media import Source, open_source
+from ..methods import DEFAULT_METHOD
+from ..parallel import parallel_map
+from ..propagation import propagate
+from ..result import FrameResult
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Path
+    keyframes: Path
+    out: Path
+    strokes: Path | None = None
+    classes: str | None = None  # a file or a preset
+    method: str = DEFAULT_METHOD
+    cuts: Literal["auto"] | tuple[int, ...] = "auto"
+    format_name: str = DEFAULT_FORMAT
+    options: ExportOptions = field(default_factory=ExportOptions)
+
+
+def parse_cuts(text: str) -> Literal["auto"] | tuple[int, ...]:
+    """From "auto", "none", or the first frames of new shots, such as "120,480"."""
+    word = text.strip().lower()
+    if word in ("auto", "none"):
+        return "auto" if word == "auto" else ()
+    numbers = re.split(r"[\s,;]+", word.strip(",;"))
+    if not all(number.isdecimal() for number in numbers):
+        raise LabelPropError(f"Cuts are auto, none, or frame numbers such as 120,480, not {text!r}")
+    return tuple(map(int, numbers))
+
+
+@dataclass(frozen=True)
+class OpenJob:
+    """A job whose files have been checked."""
+
+    job: Job
+    source: Source
+    keyframes: Masks
+    strokes: Masks | None
+    classes: ClassList
+
+    def digest(self) -> str:
+        """Changes with everything that the export depends on."""
+        job = self.job
+        settings = self.source.fingerprint, self.classes, job.method, job.cuts, job.format_name, job.options
+        digest = hashlib.sha256(repr(settings).encode())
+        digest.update(repr([self.source.name(index) for index in range(len(self.source))]).encode())
+        for masks in filter(None, (self.keyframes, self.strokes)):
+            digest.update(repr(list(masks)).encode())
+            for labels in masks.values():
+                digest.update(labels.data)
+        return digest.hexdigest()
+
+    def run(self, control: Control, digest: str | None = None) -> None:
+        """Propagate, writing each frame as it becomes ready."""
+        job, chosen = self.job, self.job.options.frames_among(len(self.source))
+        if not chosen:
+            raise LabelPropError(f"{job.source} has frames 0 to {len(self.source) - 1}, and none of them was chosen")
+        with Export(job.out, self.source, self.classes, job.format_name, job.options, control) as export:
+            split = 1 - export.finishing_share / 3
+            results = self._results(chosen, control.part(0, split))
+
+            def write(result: FrameResult) -> None:
+                export.write(result.index, result, self._state(result))
+
+            with closing(results), closing(parallel_map(write, results)) as written:
+                deque(written, maxlen=0)
+            export.finish(control.part(split, 1), digest)
+
+    def _results(self, chosen: range, control: Control) -> Generator[FrameResult, None, None]:
+        method, cuts = self.job.method, self.job.cuts
+        results = propagate(
+            self.source, self.keyframes, strokes=self.strokes, method=method, cuts=cuts, control=control
+        )
+        return (result for result in results if result.index in chosen)
+
+    def _state(self, result: FrameResult) -> FrameState:
+        if result.index in self.keyframes:
+            return FrameState.PAINTED
+        if self.strokes and result.index in self.strokes:
+            return FrameState.TOUCHED_UP
+        return FrameState.PROPAGATED if result.levels[0].any() else FrameState.UNLABELLED
+
+
+@contextmanager
+def open_job(job: Job, control: Control) -> Iterator[OpenJob]:
+    """With a class list, the masks may hold no other classes."""
+    listed, strokes = read_classes(job.classes) if job.classes else None, None
+    with ExitStack() as stack:
+        source = stack.enter_context(open_source(job.source, control))
+        keyframes = stack.enter_context(read_keyframes(job.keyframes, source, listed, control, add_unknown=not listed))
+        if job.strokes:
+            strokes = read_strokes(job.strokes, source, keyframes.classes, control, add_unknown=not listed)
+            stack.enter_context(strokes)
+        yield OpenJob(job, source, keyframes, strokes, (strokes or keyframes).classes)

@@ -1,0 +1,98 @@
+"""The manifest of a batch: a table or a JSON list with one clip a row."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import LabelPropError
+from ..formats.table import PRESETS
+from ..formats.text import as_text, parse_json, read_list_file, simplified, table_rows
+from ..methods import METHODS
+from .job import Job, parse_cuts
+from .report import REPORT
+
+_COLUMNS = {name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts")}
+_REQUIRED = ("source", "keyframes")
+_UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|[. ]$')
+
+Rows = list[tuple[str, dict[str, str]]]
+
+
+def read_jobs(manifest: Path, defaults: Job) -> list[Job]:
+    """One job a clip. Each writes to its own folder in `defaults.out`, and paths start at the manifest's folder."""
+    data = read_list_file(manifest)
+    if manifest.suffix.lower() == ".json":
+        rows: Rows | None = _json_rows(parse_json(data, manifest), manifest)
+    else:
+        rows = table_rows(as_text(data, manifest), manifest, _COLUMNS, _REQUIRED)
+    if rows is None:
+        raise LabelPropError(f"{manifest} has no header row with the columns source and keyframes")
+    if not rows:
+        raise LabelPropError(f"{manifest} lists no clips")
+    jobs = [_job(row, place, manifest.absolute().parent, defaults) for place, row in rows]
+    used = {REPORT: "the report"}
+    for number, (default_name, (place, row)) in enumerate(zip(_default_names(jobs), rows, strict=True)):
+        name = row.get("name") or default_name
+        if _UNSAFE_IN_NAMES.search(name):
+            raise LabelPropError(f"{place}: {name!r} cannot be a folder's name")
+        if (other := used.setdefault(name.casefold(), place)) != place:
+            raise LabelPropError(
+                f"{place}: the name {name!r} is taken by {other}. Give another in a column called name."
+            )
+        jobs[number] = replace(jobs[number], out=defaults.out.absolute() / name)
+    return jobs
+
+
+def _json_rows(content: object, manifest: Path) -> Rows:
+    if isinstance(content, dict):
+        content = {simplified(key): value for key, value in content.items()}.get("clips")
+    if not isinstance(content, list) or not all(isinstance(clip, dict) for clip in content):
+        raise LabelPropError(f"{manifest} must hold a list of clips, each with a source and keyframes")
+
+    def text(value: object) -> str:
+        return ",".join(map(str, value)) or "none" if isinstance(value, list) else str(value).strip()
+
+    return [
+        (f"{manifest}, clip {number}", {simplified(k): text(value) for k, value in clip.items() if value is not None})
+        for number, clip in enumerate(content, 1)
+    ]
+
+
+def _job(row: Mapping[str, str], place: str, folder: Path, defaults: Job) -> Job:
+    def located(text: str) -> Path:
+        return Path(os.path.normpath(folder / os.path.expanduser(text.replace("\\", "/"))))  # noqa: PTH111 - never raises
+
+    if missing := [column for column in _REQUIRED if not row.get(column)]:
+        raise LabelPropError(f"{place} has no {missing[0]}")
+    method = row.get("method", "").lower() or defaults.method
+    if method not in METHODS:
+        raise LabelPropError(f"{place}: there is no method called {method!r}. Choose from {', '.join(METHODS)}.")
+    try:
+        cuts = parse_cuts(row["cuts"]) if row.get("cuts") else defaults.cuts
+    except LabelPropError as error:
+        raise LabelPropError(f"{place}: {error}") from error
+    classes = row.get("classes") or defaults.classes
+    if classes and simplified(classes) not in PRESETS:
+        classes = str(located(classes) if row.get("classes") else Path(classes).absolute())
+    return replace(
+        defaults,
+        source=located(row["source"]),
+        keyframes=located(row["keyframes"]),
+        strokes=located(row["strokes"]) if row.get("strokes") else None,
+        classes=classes,
+        method=method,
+        cuts=cuts,
+    )
+
+
+def _default_names(jobs: list[Job]) -> list[str]:
+    """Each source's stem, with as many of the folders above it as it takes to tell the clips apart."""
+    paths = [
+        (*job.source.parent.parts[1:], job.source.name if job.source.is_dir() else job.source.stem) for job in jobs
+    ]
+    sharing = Counter(path[-depth:] for path in set(paths) for depth in range(1, len(path) + 1))
+    endings = (next((path[-n:] for n in range(1, len(path)) if sharing[path[-n:]] == 1), path) for path in paths)
+    return [_UNSAFE_IN_NAMES.sub("_", "-".join(ending)) for ending in endings]

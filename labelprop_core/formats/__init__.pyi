@@ -1,0 +1,11 @@
+from .class_files import read_classes as read_classes
+from .exporting import StaleFrames as StaleFrames
+from .exporting import chosen_frames as chosen_frames
+from .exporting import export as export
+from .importing import Masks as Masks
+from .importing import read_keyframes as read_keyframes
+from .importing import read_strokes as read_strokes
+from .options import ExportOptions as ExportOptions
+from .table import DEFAULT_FORMAT as DEFAULT_FORMAT
+from .table import FORMATS as FORMATS
+from .table import PRESETS as PRESETS

@@ -1,0 +1,175 @@
+"""Writing labels in any format, all or nothing."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from itertools import count
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ..arrays import VOID, Array, Labels
+from ..classes import LabelClass
+from ..control import Control
+from ..errors import LabelPropError
+from ..labelling import FrameState, Labelling
+from ..media import Source
+from ..media.wording import describe_frames
+from ..parallel import parallel_map
+from ..result import CERTAIN, FrameResult
+from .bundle import MANIFEST
+from .class_list import BLACK, is_background, is_unnamed
+from .encoding import npz, plain_png
+from .images import encode_image, image_suffix
+from .manifest import WrittenFrame, write_manifest
+from .options import ExportOptions
+from .output import Output
+from .table import DEFAULT_FORMAT, FORMATS, load
+from .writer import Writer
+
+_KEYFRAMES = (FrameState.PAINTED, FrameState.ACCEPTED)
+_SHARE_FOR_IMAGES = 0.7
+
+
+class StaleFrames(LabelPropError):
+    """Some of the chosen frames do not reflect the latest edits."""
+
+    def __init__(self, frames: Sequence[int]) -> None:
+        super().__init__(f"Edits have made {describe_frames(frames)} stale. Propagate again to bring them up to date.")
+        self.frames = frames
+
+
+def chosen_frames(labelling: Labelling, options: ExportOptions) -> list[int]:
+    """The frames that an export with these options writes."""
+    frames = options.frames_among(len(labelling.source))
+    if options.only == "keyframes":
+        return [index for index in frames if labelling.state(index) in _KEYFRAMES]
+    return [index for index in frames if options.only == "all" or labelling.is_reviewed(index)]
+
+
+def export(
+    labelling: Labelling,
+    out: str | PathLike[str],
+    format_name: str = DEFAULT_FORMAT,
+    options: ExportOptions | None = None,
+    control: Control | None = None,
+) -> int:
+    """Write the chosen frames into the folder `out`, in place of any earlier export there, and return their number."""
+    options, control = options or ExportOptions(), control or Control()
+    states = {index: labelling.state(index) for index in chosen_frames(labelling, options)}
+    if not states:
+        kind = {"all": "frames", "keyframes": "keyframes", "reviewed": "reviewed frames"}[options.only]
+        raise LabelPropError(f"There are no {kind} to export")
+    stale = [index for index, state in states.items() if state == FrameState.STALE]
+    if stale and not options.allow_stale:
+        raise StaleFrames(stale)
+
+    with Export(Path(out), labelling.source, labelling.classes, format_name, options, control) as job:
+
+        def write(index: int) -> None:
+            labels = labelling.result(index) if job.needs_probabilities else labelling.labels(index)
+            job.write(index, labels, states[index], labelling.is_reviewed(index))
+
+        _for_each(write, list(states), control.part(0, 1 - job.finishing_share))
+        job.finish(control.part(1 - job.finishing_share, 1))
+    for state, remark in (
+        (FrameState.STALE, "Exported although stale"),
+        (FrameState.UNLABELLED, "Unlabelled, so all void"),
+    ):
+        if frames := [index for index in states if states[index] == state]:
+            control.notice(f"{remark}: {describe_frames(frames)}.")
+    return len(states)
+
+
+class Export:
+    """One export in the making. Frames may be written in any order, from any thread; nothing shows until `finish`."""
+
+    def __init__(
+        self,
+        out: Path,
+        source: Source,
+        classes: Sequence[LabelClass],
+        format_name: str,
+        options: ExportOptions,
+        control: Control,
+    ) -> None:
+        if format_name not in FORMATS:
+            raise LabelPropError(f"There is no format called {format_name!r}. Choose from {', '.join(FORMATS)}.")
+        self._format_name, self._options = format_name, options
+        self._images = FORMATS[format_name].includes_images if options.images is None else options.images
+        self.needs_probabilities = bool(options.confidence or options.probabilities or options.min_confidence)
+        self._written: dict[int, WrittenFrame] = {}
+        self._background = _background(classes) if options.void_as_background else None
+        if self._background and self._background not in classes:
+            classes = [*classes, self._background]
+        with ExitStack() as stack:
+            self._output = stack.enter_context(Output(out, [source.path] if source.path else []))
+            self._writer: Writer = load(FORMATS[format_name].writer)(self._output, source, classes, control)
+            stack.callback(self._writer.close)
+            extras = {"confidence": options.confidence, "probabilities": options.probabilities}
+            extras[self._writer.image_stem(0).partition("/")[0]] = self._images
+            self._output.begin([MANIFEST, *self._writer.entries, *(name for name in extras if extras[name])])
+            self._resources = stack.pop_all()
+
+    @property
+    def finishing_share(self) -> float:
+        """How much of the work is left when every frame has been written."""
+        return max(self._writer.finishing_share, _SHARE_FOR_IMAGES * self._images)
+
+    def write(self, index: int, frame: FrameResult | Labels, state: FrameState, reviewed: bool = False) -> None:
+        """Labels alone will do unless `needs_probabilities`."""
+        options, name = self._options, self._writer.source.name(index)
+        ids = frame.ids[: None if options.probabilities else 1] if isinstance(frame, FrameResult) else frame[None]
+        if self._background and state != FrameState.UNLABELLED:  # nobody has said that those frames are empty
+            ids = np.where(ids == VOID, np.uint16(self._background.id), ids)
+        labels = ids[0]
+        if isinstance(frame, FrameResult):
+            if options.min_confidence:
+                labels = np.where(frame.levels[0] < options.min_confidence * CERTAIN - 1e-6, np.uint16(VOID), labels)
+            if options.confidence:
+                self._output.write(f"confidence/{name}.png", plain_png(frame.levels[0]))
+            if options.probabilities:
+                self._output.write(f"probabilities/{name}.npz", self._distributions(ids, frame.levels))
+        error = frame.expected_error if isinstance(frame, FrameResult) else None
+        self._written[index] = WrittenFrame(index, state, reviewed, error, self._writer.write(index, labels))
+
+    def _distributions(self, ids: Array, levels: Array) -> bytes:
+        narrow = all(label_class.id < 255 for label_class in self._writer.classes)
+        ids, levels = (np.ascontiguousarray(np.moveaxis(planes, 0, -1)) for planes in (ids, levels))
+        return npz(ids=ids.astype(np.uint8) if narrow else ids, probabilities=levels / np.float32(CERTAIN))
+
+    def finish(self, control: Control, inputs: str | None = None) -> None:
+        """`inputs` is a digest of what the labels were made from, for the manifest."""
+        writer, source, frames = self._writer, self._writer.source, sorted(self._written)
+        images = {i: writer.image_stem(i) + (writer.image_suffix or image_suffix(source, i)) for i in frames}
+        split = 0.0 if not self._images else 0.5 if writer.finishing_share else 1.0
+        if self._images:
+            _for_each(
+                lambda index: self._output.write(images[index], encode_image(source, index, images[index])),
+                frames,
+                control.part(0, split),
+            )
+        writer.finish(images, control.part(split, 1))
+        write_manifest(writer, self._format_name, self._options, inputs, map(self._written.__getitem__, frames))
+        control.advance_to(1)
+        self._output.commit()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+
+def _for_each(work: Callable[[int], object], frames: Sequence[int], control: Control) -> None:
+    with closing(parallel_map(work, frames)) as outcomes:
+        for done, _ in enumerate(outcomes, 1):
+            control.advance_to(done / len(frames))
+
+
+def _background(classes: Sequence[LabelClass]) -> LabelClass:
+    """The class called background, or an unnamed class 0, or else a new class with the lowest free id."""
+    candidates = [*filter(is_background, classes), *(c for c in classes if c.id == 0 and is_unnamed(c))]
+    taken = {label_class.id for label_class in classes}
+    return candidates[0] if candidates else LabelClass(next(i for i in count() if i not in taken), "background", BLACK)

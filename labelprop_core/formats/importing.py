@@ -1,0 +1,133 @@
+"""Reading keyframes and strokes in any format."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from ..arrays import UNTOUCHED, VOID, Labels
+from ..classes import MAX_CLASSES, LabelClass
+from ..control import Control
+from ..errors import LabelPropError
+from ..media import Source
+from ..parallel import parallel_map
+from .bundle import Bundle
+from .class_list import ClassList
+from .codes import CLEAR, CodedMask
+from .found import Annotation, Found
+from .legend import Survey, interpret
+from .manifest import read_manifest
+from .matching import match_frames
+from .table import READERS, load
+
+_KEPT_BYTES = 32 << 20  # masks beyond this are read again when they are wanted
+
+
+def read_keyframes(
+    path: str | PathLike[str],
+    source: Source,
+    classes: Sequence[LabelClass] | None = None,
+    control: Control | None = None,
+    *,
+    add_unknown: bool = True,
+) -> "Masks":
+    """Check every mask in a folder, a zip archive or one file, and match it to its frame.
+
+    Where the files name their classes, these are matched to `classes` by name. A class that `classes` lacks is added
+    if `add_unknown`, and refused otherwise. An unknown colour is always refused.
+    """
+    masks = Masks(Path(path), source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=False)
+    if not masks:
+        masks.close()
+        raise LabelPropError(f"{path} holds no masks")
+    return masks
+
+
+def read_strokes(
+    path: str | PathLike[str],
+    source: Source,
+    classes: Sequence[LabelClass] | None = None,
+    control: Control | None = None,
+    *,
+    add_unknown: bool = True,
+) -> "Masks":
+    """Like `read_keyframes`, with UNTOUCHED where a file is transparent or, if it has no alpha channel, void."""
+    return Masks(Path(path), source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=True)
+
+
+class Masks(Mapping[int, Labels]):
+    """Labels by frame number, read when wanted. Any thread may read them, until they are closed."""
+
+    classes: ClassList
+
+    def __init__(
+        self,
+        path: Path,
+        source: Source,
+        classes: Sequence[LabelClass],
+        control: Control,
+        *,
+        add_unknown: bool,
+        as_strokes: bool,
+    ) -> None:
+        self._size, self._as_strokes = source.size, as_strokes
+        self._kept: dict[Annotation, CodedMask] = {}
+        given = ClassList(classes)
+        with ExitStack() as stack:
+            self._bundle = stack.enter_context(closing(Bundle(path)))
+            found = next(filter(None, (load(f"{name}:find")(self._bundle, given) for name in READERS)), Found([]))
+            own, renamed = read_manifest(self._bundle, found.annotations)
+            self._annotations = match_frames(found.annotations, source, renamed)
+            self._meanings, self.classes = interpret(
+                self._survey(control), own or found.classes, given, add_unknown=add_unknown, as_strokes=as_strokes
+            )
+            stack.pop_all()
+
+    def _load(self, annotation: Annotation) -> CodedMask:
+        return self._kept.get(annotation) or annotation.load(self._size, self._as_strokes)
+
+    def _survey(self, control: Control) -> Survey:
+        first_seen: dict[int, Annotation] = {}
+        room, lossy = _KEPT_BYTES, False
+        with closing(parallel_map(self._load, self._annotations.values())) as masks:
+            for done, (annotation, mask) in enumerate(zip(self._annotations.values(), masks, strict=True), 1):
+                control.advance_to(done / len(self))
+                first_seen |= {code: annotation for code in mask.codes.tolist() if code not in first_seen}
+                lossy |= mask.lossy
+                if (room := room - mask.nbytes) >= 0:
+                    self._kept[annotation] = mask
+                if len(first_seen) > 4 * MAX_CLASSES:  # sure to be refused, so the rest need not be read
+                    break
+        return Survey(str(self._bundle.path), self._size, first_seen, lossy, self._load)
+
+    def __getitem__(self, index: int) -> Labels:
+        annotation = self._annotations[index]
+        mask = self._load(annotation)
+        meanings = self._meanings | {CLEAR: UNTOUCHED if self._as_strokes else VOID}
+        if not meanings.keys() >= set(mask.codes.tolist()):
+            raise LabelPropError(f"{annotation.what} was changed while it was in use")
+        values = np.array([meanings[code] for code in mask.codes.tolist()], np.uint16)
+        if self._as_strokes and not mask.has_alpha:
+            values[values == VOID] = UNTOUCHED
+        return mask.painted_with(values, self._size)
+
+    def __contains__(self, index: object) -> bool:
+        return index in self._annotations
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._annotations)
+
+    def __len__(self) -> int:
+        return len(self._annotations)
+
+    def close(self) -> None:
+        self._bundle.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

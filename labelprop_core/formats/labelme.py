@@ -1,0 +1,86 @@
+"""LabelMe's JSON files, one a frame. They are only read."""
+
+import base64
+import math
+from functools import partial
+from io import BytesIO
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from ..arrays import VOID, Mask, Size
+from ..errors import LabelPropError
+from ..media.pictures import open_image
+from .bundle import Bundle
+from .class_list import ClassList, class_list, means_void
+from .codes import CodedMask, check_mask_size
+from .found import Annotation, Found, blank_labels, checked_points, document_errors
+
+# The sizes at which LabelMe's own converter draws shapes that have no area.
+_LINE_WIDTH = 10
+_POINT_RADIUS = 5
+
+
+def find(bundle: Bundle, given: ClassList) -> Found | None:
+    files, names = [], set()
+    for file in bundle.documents:
+        content = bundle.json(file)
+        if isinstance(content, dict) and "shapes" in content:
+            files.append(file)
+            with document_errors(bundle.describe(file), "LabelMe JSON"):
+                names |= {_label(shape) for shape in content["shapes"]}
+        elif isinstance(content, dict) and "annotations" in content:
+            break  # COCO, which may be large and has its own reader
+    if not files:
+        return None
+    what = str(bundle.path)
+    rows = [(what, {"id": number, "name": name}) for number, name in enumerate(sorted(names - {""}), 1)]
+    classes = bundle.classes_near(files[0], "labels.txt") or (class_list(rows, what) if rows else ClassList())
+    load = partial(_render, bundle, classes)
+    return Found([Annotation(file, file.stem, bundle.describe(file), partial(load, file)) for file in files], classes)
+
+
+def _label(shape: Any) -> str:
+    """The class's name, or nothing for void."""
+    return "" if means_void(shape["label"]) else " ".join(shape["label"].split())
+
+
+def _render(bundle: Bundle, classes: ClassList, file: PurePosixPath, size: Size, as_strokes: bool) -> CodedMask:
+    """Later shapes cover earlier ones."""
+    content, what = bundle.json(file), bundle.describe(file)
+    ids = {label_class.name: label_class.id for label_class in classes} | {"": VOID}
+    labels = blank_labels(size, classes, void=as_strokes)
+    with document_errors(what, "LabelMe JSON"):
+        check_mask_size((content.get("imageHeight") or size[0], content.get("imageWidth") or size[1]), size, what)
+        for shape in content["shapes"]:
+            if _label(shape) not in ids:
+                raise LabelPropError(f"{what} holds the class {shape['label']!r}, which the class list beside it lacks")
+            labels[_covered(shape, size, what)] = ids[_label(shape)]
+    return CodedMask.of_ids(labels)
+
+
+def _covered(shape: Any, size: Size, what: str) -> Mask:
+    from PIL import ImageDraw
+
+    points = [(x, y) for x, y in checked_points(shape["points"], size).tolist()]
+    kind, canvas = shape.get("shape_type") or "polygon", Image.new("1", size[::-1])
+    pen = ImageDraw.Draw(canvas)
+    if kind in ("polygon", "oriented_rectangle"):
+        pen.polygon(points, fill=1, outline=1)
+    elif kind == "rectangle":
+        across, down = zip(*points, strict=True)
+        pen.rectangle((min(across), min(down), max(across), max(down)), fill=1, outline=1)
+    elif kind in ("circle", "point"):
+        (x, y), radius = points[0], math.dist(*points) if kind == "circle" else _POINT_RADIUS
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=1, outline=1)
+    elif kind in ("line", "linestrip"):
+        pen.line(points, fill=1, width=_LINE_WIDTH)
+    elif kind == "mask":
+        with open_image(BytesIO(base64.b64decode(shape["mask"])), f"A mask in {what}") as patch:
+            inside = Image.fromarray(np.asarray(patch.convert("L")) > 0)
+        canvas.paste(inside, (int(points[0][0]), int(points[0][1])))
+    else:
+        raise ValueError(f"shapes of the type {kind!r} cover no area")
+    return np.asarray(canvas)

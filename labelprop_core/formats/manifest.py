@@ -1,0 +1,76 @@
+"""`manifest.json`: what an export holds, and where each frame's labels came from."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ..arrays import VOID
+from ..classes import LabelClass
+from ..labelling import FrameState
+from .bundle import MANIFEST, Bundle
+from .class_list import ClassList
+from .found import Annotation, document_errors
+from .options import ExportOptions
+from .writer import Writer
+
+_GENERATOR = "LabelProp"
+
+
+@dataclass(frozen=True, slots=True)
+class WrittenFrame:
+    index: int
+    state: FrameState
+    reviewed: bool
+    expected_error: float | None
+    file: str
+
+
+def write_manifest(
+    writer: Writer, format_name: str, options: ExportOptions, inputs: str | None, frames: Iterable[WrittenFrame]
+) -> None:
+    source = writer.source
+
+    def in_files(class_id: int) -> dict[str, object]:
+        return {"mask_value": writer.values.get(class_id), "mask_colour": writer.colours.get(class_id)}
+
+    def rows() -> Iterator[dict[str, object]]:
+        for frame in frames:
+            seconds = source.timestamp(frame.index)
+            yield {
+                "index": frame.index,
+                "name": source.name(frame.index),
+                "timestamp": None if seconds is None else round(seconds, 6),
+                "state": frame.state,
+                "reviewed": frame.reviewed,
+                "file": frame.file,
+            } | ({} if frame.expected_error is None else {"expected_error": round(frame.expected_error, 6)})
+
+    head = {
+        "generator": _GENERATOR,
+        "format": format_name,
+        "source": source.path.name if source.path else None,
+        "width": source.size[1],
+        "height": source.size[0],
+        "min_confidence": options.min_confidence,
+        "void_as_background": options.void_as_background,
+        "void": in_files(VOID),
+    } | ({"inputs": inputs} if inputs else {})
+    classes = ({"id": c.id, "name": c.name, "colour": c.colour} | in_files(c.id) for c in writer.classes)
+    writer.output.write_json(MANIFEST, head, {"classes": map(json.dumps, classes), "frames": map(json.dumps, rows())})
+
+
+def read_manifest(bundle: Bundle, annotations: Sequence[Annotation]) -> tuple[ClassList | None, dict[str, str]]:
+    """If these masks are an export of ours: its classes under their true ids, and each mask's frame NAME."""
+    file = bundle.nearest(annotations[0].file, MANIFEST) if annotations else None
+    content = bundle.json(file) if file else None
+    if not file or not isinstance(content, dict) or content.get("generator") != _GENERATOR:
+        return None, {}
+    with document_errors(bundle.describe(file), "as a manifest"):
+        names = {file.parent / frame["file"]: frame["name"] for frame in content["frames"]}
+        if content["format"] == "coco" or not any(annotation.file in names for annotation in annotations):
+            return None, {}
+        entries = [content["void"] | {"id": VOID}, *content["classes"]]
+        classes = ClassList(LabelClass(e["id"], e["name"], tuple(e["colour"])) for e in content["classes"])
+        classes.by_value = {e["mask_value"]: e["id"] for e in entries if e["mask_value"] is not None}
+        classes.by_colour |= {tuple(e["mask_colour"]): {e["id"]} for e in entries if e["mask_colour"]}
+        return classes, {path.stem: name for path, name in names.items()}

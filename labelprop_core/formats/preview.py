@@ -1,0 +1,59 @@
+"""An MP4 of the frames under the overlay."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+
+import av
+import cv2
+import numpy as np
+
+from ..arrays import VOID, Labels, Picture
+from ..control import Control
+from ..errors import LabelPropError
+from ..spool import Spool
+from .codes import runs_of
+from .writer import Writer
+
+_FILE = "preview.mp4"
+_OPACITY = 0.5
+
+
+class PreviewWriter(Writer):
+    title = "MP4 preview"
+    entries = (_FILE,)
+    finishing_share = 0.8
+
+    def prepare(self) -> None:
+        self.colours = {label_class.id: label_class.colour for label_class in self.classes} | {VOID: (0, 0, 0)}
+        self._waiting = Spool(memory_bytes=8 << 20)  # frames arrive in any order, but are encoded in order
+
+    def write(self, index: int, labels: Labels) -> str:
+        ids, lengths = runs_of(labels.ravel())
+        self._waiting[index] = [ids, lengths.astype(np.int32)]
+        return _FILE
+
+    def _overlay(self, index: int) -> Picture:
+        labels, picture = np.repeat(*self._waiting[index]).reshape(self.source.size), self.source[index]
+        tinted = cv2.addWeighted(picture, 1 - _OPACITY, self.as_colours(labels), _OPACITY, 0)
+        cv2.copyTo(picture, (labels == VOID).view(np.uint8), tinted)
+        height, width = self.source.size  # players need even sizes
+        return cv2.copyMakeBorder(tinted, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
+
+    def finish(self, images: Mapping[int, str], control: Control) -> None:
+        rate = Fraction(min(max(self.source.frame_rate, 1), 240)).limit_denominator(1001)
+        try:
+            with self.output.open(_FILE) as file, av.open(file, "w", "mp4") as container:
+                stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
+                stream.height, stream.width = (side + side % 2 for side in self.source.size)
+                stream.pix_fmt = "yuv420p"
+                for place, index in enumerate(images):
+                    control.advance_to(place / len(images))
+                    frame = av.VideoFrame.from_ndarray(self._overlay(index), "rgb24")
+                    frame.pts = place
+                    container.mux(stream.encode(frame))
+                container.mux(stream.encode())
+        except av.FFmpegError as error:
+            raise LabelPropError(f"{self.output.folder / _FILE} cannot be encoded: {error.strerror}") from error
+
+    def close(self) -> None:
+        self._waiting.__exit__()

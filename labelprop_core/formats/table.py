@@ -1,0 +1,42 @@
+"""The tables of formats and class presets. Reading them imports no format."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+
+@dataclass(frozen=True)
+class FormatEntry:
+    title: str
+    summary: str
+    writer: str  # "module:class" in this package
+    includes_images: bool = False  # whether the frames are written too, unless the user says otherwise
+
+
+DEFAULT_FORMAT = "png"
+FORMATS = {
+    "png": FormatEntry("Indexed PNG", "One palette PNG a frame, whose index is the class id", "png:IndexedWriter"),
+    "colour": FormatEntry("Colour PNG", "One RGB PNG a frame, in the classes' colours", "png:ColourWriter"),
+    "davis": FormatEntry("DAVIS", "A video object segmentation data set", "davis:DavisWriter", True),
+    "cvat": FormatEntry("CVAT segmentation mask", "Segmentation mask 1.1, in VOC's layout", "cvat:CvatWriter"),
+    "camvid": FormatEntry("CamVid", "Colour masks and label_colors.txt", "camvid:CamvidWriter", True),
+    "cityscapes": FormatEntry("Cityscapes", "Label ids, train ids and colours", "cityscapes:CityscapesWriter", True),
+    "coco": FormatEntry("COCO", "One JSON file of run-length masks", "coco:CocoWriter"),
+    "yolo": FormatEntry("YOLO semantic", "Grey masks and data.yaml", "yolo:YoloWriter", True),
+    "mp4": FormatEntry("MP4 preview", "A video with the overlay, for people to watch", "preview:PreviewWriter"),
+}
+# The modules whose `find` is asked in turn whether some files are in its format.
+READERS = ("labelme", "coco", "cityscapes", "cvat", "davis", "yolo", "camvid", "png")
+
+PRESETS = {
+    "camvid11": "CamVid, 11 classes",
+    "camvid32": "CamVid, 32 classes",
+    "cityscapes": "Cityscapes, every label id",
+    "cityscapes19": "Cityscapes, 19 train ids",
+    "nyu40": "NYU Depth, 40 classes",
+}
+
+
+def load(location: str) -> Any:
+    module, name = location.split(":")
+    return getattr(import_module(f".{module}", __package__), name)

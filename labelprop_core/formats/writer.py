@@ -1,0 +1,127 @@
+"""What every format's writer does."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from typing import ClassVar
+
+import numpy as np
+
+from ..arrays import VOID, Array, Labels
+from ..classes import Colour, LabelClass, colour_table
+from ..control import Control
+from ..errors import LabelPropError
+from ..media import Source
+from ..media.wording import some_of
+from .output import Output
+
+
+class Writer(ABC):
+    """Takes frames in any order, from several threads. Building one refuses classes that the format cannot hold."""
+
+    title: ClassVar[str]
+    entries: ClassVar[tuple[str, ...]]  # the top-level names that it writes, apart from the pictures'
+    image_suffix: ClassVar[str | None] = None  # if the format fixes it
+    finishing_share: ClassVar[float] = 0.0  # of its work
+
+    def __init__(self, output: Output, source: Source, classes: Sequence[LabelClass], control: Control) -> None:
+        self.output, self.source, self.notice = output, source, control.notice
+        self.classes = sorted(classes, key=lambda label_class: label_class.id)
+        self.values: dict[int, int] = {}  # what the files hold for each class id and for VOID
+        self.colours: dict[int, Colour] = {}
+        self.prepare()
+
+    def prepare(self) -> None:  # noqa: B027 - not every format has values or colours
+        """Set `values` or `colours`."""
+
+    @abstractmethod
+    def write(self, index: int, labels: Labels) -> str:
+        """Write one frame's labels, and return the file that holds them."""
+
+    def image_stem(self, index: int) -> str:
+        """Where the frame's picture goes, without its ending."""
+        return f"images/{self.source.name(index)}"
+
+    @abstractmethod
+    def finish(self, images: Mapping[int, str], control: Control) -> None:
+        """Write the rest. `images` has every frame in order, with the file that holds its picture, or would."""
+
+    def close(self) -> None:  # noqa: B027 - not every format keeps anything open
+        """Release what was kept for `finish`."""
+
+    @property
+    def clip_name(self) -> str:
+        """The source's name, as one harmless word."""
+        path = self.source.path.absolute() if self.source.path else None
+        return re.sub(r"[\W_]+", "-", (path.stem if path.is_file() else path.name) if path else "").strip("-") or "clip"
+
+    def use_ids_as_values(self, *, wide_allowed: bool = False) -> None:
+        wide = [label_class for label_class in self.classes if label_class.id > 254]
+        if wide and not wide_allowed:
+            raise LabelPropError(
+                f"{self.title} holds class ids up to 254, but {wide[-1].name!r} has the id {wide[-1].id}. "
+                "The formats png, colour and coco hold any ids."
+            )
+        self.values = {label_class.id: label_class.id for label_class in self.classes} | {VOID: VOID if wide else 255}
+
+    def use_distinct_colours(self, void: Colour, reserved: Sequence[Colour] = ()) -> None:
+        """Classes of one colour would merge, so all but the first get the nearest free colour."""
+        taken, wanted, moved = {void, *reserved}, {c.colour for c in self.classes}, []
+        self.colours = {VOID: void}
+        for label_class in self.classes:
+            colour = red, green, blue = label_class.colour
+            if colour in taken:
+                nearby = ((red ^ step % 16, green ^ step // 16 % 16, blue ^ step // 256) for step in count(1))
+                colour = next(other for other in nearby if other not in taken and other not in wanted)
+                moved.append(label_class.name)
+            taken.add(colour)
+            self.colours[label_class.id] = colour
+        if moved:
+            self.notice(
+                f"To tell them from other classes and void, these got a slightly different colour: {some_of(moved)}."
+            )
+
+    def names_without(self, forbidden: str, reserved: Sequence[str] = ()) -> dict[int, str]:
+        """Distinct names by class id, with `_` for each match of a pattern that the format cannot hold."""
+        names, taken = {}, {name.casefold() for name in reserved}
+        for label_class in self.classes:
+            name = re.sub(forbidden, "_", " ".join(label_class.name.split()))
+            while name.casefold() in taken:
+                name = f"{name}_{label_class.id}"
+            taken.add(name.casefold())
+            names[label_class.id] = name
+        return names
+
+    def write_class_list(self) -> None:
+        """`classes.json`, for formats that have no list of their own."""
+        listed = [{"id": c.id, "name": c.name, "colour": self.colours.get(c.id, c.colour)} for c in self.classes]
+        self.output.write("classes.json", ("[\n" + ",\n".join(map(json.dumps, listed)) + "\n]\n").encode())
+
+    def write_lines(self, name: str, lines: Iterable[str]) -> None:
+        self.output.write(name, "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
+
+    def as_values(self, labels: Labels) -> Array:
+        """Labels for a file, after `use_ids_as_values`. Narrowing to 8 bits turns VOID into 255."""
+        return labels if self.values[VOID] == VOID else labels.astype(np.uint8)
+
+    def as_colours(self, labels: Labels) -> Array:
+        return self._colour_lookup.take(labels, axis=0)
+
+    @cached_property
+    def _colour_lookup(self) -> Array:
+        return lookup_table(self.colours)
+
+    @cached_property
+    def palette(self) -> bytes:
+        return colour_table(self.classes)[:256].tobytes()
+
+
+def lookup_table(by_id: Mapping[int, int] | Mapping[int, Colour]) -> Array:
+    """An array that `take` turns labels into the given values with."""
+    values = np.array(list(by_id.values()), np.uint8)
+    table = np.zeros((VOID + 1, *values.shape[1:]), np.uint8)
+    table[list(by_id)] = values
+    return table

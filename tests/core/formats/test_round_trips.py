@@ -1,0 +1,103 @@
+"""Every format, out and in again."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis.extra.numpy import arrays
+from hypothesis.strategies import sampled_from
+
+from labelprop_core import VOID, LabelClass, LabelPropError, open_source
+from labelprop_core.classes import default_classes
+from labelprop_core.formats import FORMATS, ExportOptions, export, read_classes, read_keyframes
+from labelprop_core.media import ArraySource
+from tests.labelled import CLASSES, SIZE, KnownLabelling
+from tests.videos import numbered_frames, write_images
+
+READABLE = [name for name in FORMATS if name != "mp4"]
+
+
+def assert_comes_back(labelling, path, classes=None, frames=None):
+    with read_keyframes(path, labelling.source, classes, add_unknown=not classes) as masks:
+        assert list(masks) == list(frames or range(len(labelling.source)))
+        for index in masks:
+            assert np.array_equal(masks[index], labelling.labels(index)), index
+        return masks.classes
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_rings_edges_corners_and_classes_come_back(tmp_path, name):
+    labelling = KnownLabelling()
+    export(labelling, tmp_path / "out", name, ExportOptions(confidence=True, images=True))
+    assert assert_comes_back(labelling, tmp_path / "out") == CLASSES
+    assert_comes_back(labelling, shutil.make_archive(tmp_path / "packed", "zip", tmp_path, "out"))
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_without_the_manifest_classes_are_found_by_name(tmp_path, name):
+    labelling = KnownLabelling()
+    export(labelling, tmp_path, name)
+    (tmp_path / "manifest.json").unlink()
+    renumbered = [replace(label_class, id=label_class.id + 300) for label_class in CLASSES]
+    assert_comes_back(replace(labelling, classes=renumbered), tmp_path, renumbered)
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_names_in_any_script_and_a_stride(tmp_path, name):
+    frames = dict(zip(["кадр 1", "кадр 2", "кадр 10", "кадр 11.5"], numbered_frames(4, SIZE), strict=True))
+    labelling = KnownLabelling(open_source(write_images(tmp_path / "..道 路", frames)))
+    export(labelling, tmp_path / "έξοδος 1", name, ExportOptions(frames=range(1, 4, 2)))
+    assert_comes_back(labelling, tmp_path / "έξοδος 1", frames=[1, 3])
+
+
+@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("count", [255, 256, 300])
+def test_ids_never_wrap(tmp_path, name, count):
+    labelling = KnownLabelling(classes=default_classes(range(count)))
+    if count > 255 and name in ("davis", "cityscapes", "yolo"):
+        with pytest.raises(LabelPropError, match=f"up to 254, but 'class {count - 1}'"):
+            export(labelling, tmp_path / "out", name)
+        assert not (tmp_path / "out").exists()
+    else:
+        export(labelling, tmp_path, name)
+        assert_comes_back(labelling, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["colour", "cvat", "camvid", "cityscapes"])
+def test_classes_of_one_colour_or_of_voids_colour_stay_apart(tmp_path, name):
+    colours = [(0, 0, 0), (224, 224, 192), (9, 9, 9), (9, 9, 9)]
+    classes = [LabelClass(i, f"kind {i}", colour) for i, colour in enumerate(colours)]
+    export(KnownLabelling(classes=classes), tmp_path, name)
+    (tmp_path / "manifest.json").unlink()
+    for file in tmp_path.rglob("*Ids.png"):
+        file.unlink()
+    assert_comes_back(KnownLabelling(classes=classes), tmp_path, classes)
+
+
+@pytest.mark.parametrize("preset", ["cityscapes", "cityscapes19"])
+def test_cityscapes_ids_and_train_ids_mean_the_same_classes(tmp_path, preset):
+    classes = read_classes(preset)
+    labelling = KnownLabelling(classes=[c for c in classes if c.name in ("road", "sidewalk", "pole", "bicycle")])
+    export(labelling, tmp_path, "cityscapes")
+    (tmp_path / "manifest.json").unlink()
+    for kind in ("labelIds", "labelTrainIds", "color"):
+        assert_comes_back(labelling, tmp_path, classes)
+        for file in tmp_path.rglob(f"*_{kind}.png"):
+            file.unlink()
+
+
+@pytest.mark.parametrize("name", ["png", "cvat", "coco"])
+def test_a_pole_one_pixel_wide_at_4k(tmp_path, name):
+    labelling = KnownLabelling(ArraySource([np.zeros((2160, 3840, 3), np.uint8)]))
+    export(labelling, tmp_path, name)
+    assert_comes_back(labelling, tmp_path)
+
+
+@given(arrays(np.uint16, (5, 40), elements=sampled_from([0, 3, VOID])))
+def test_any_labels_survive_run_length_coding(tmp_path_factory, labels):
+    labelling = KnownLabelling(ArraySource([np.zeros((5, 40, 3), np.uint8)]))
+    labelling.labels = lambda index: labels
+    export(labelling, out := tmp_path_factory.mktemp("coco"), "coco")
+    assert_comes_back(labelling, out / "annotations.json")

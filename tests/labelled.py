@@ -1,0 +1,62 @@
+"""A labelling with known content, for tests and benchmarks of the formats."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from labelprop_core import VOID, FrameResult, LabelClass
+from labelprop_core.labelling import FrameState
+from labelprop_core.media import ArraySource, Source
+from tests.videos import numbered_frames
+
+SIZE = (37, 51)
+CLASSES = [
+    LabelClass(0, "road", (128, 64, 128)),
+    LabelClass(3, "ring: outer", (250, 170, 30)),
+    LabelClass(7, "自転車 rider", (0, 0, 142)),
+    LabelClass(254, "=pole", (153, 153, 153)),
+]
+
+
+def awkward_labels(index, ids=(0, 3, 7, 254), size=SIZE):
+    """A class that touches all four edges, a ring round a void hole, a pole one pixel wide and two marked corners."""
+    ground, ring, corner, pole = ids
+    rows, columns = np.indices(size)
+    distance = np.hypot(rows - size[0] // 2, columns - size[1] // 3 - index % 9)
+    labels = np.where(distance < 4, VOID, np.where(distance < 9, ring, ground)).astype(np.uint16)
+    labels[2:-2, -5] = pole
+    labels[0, 0] = labels[-1, -1] = corner
+    return labels
+
+
+@dataclass
+class KnownLabelling:
+    """Frame 0 is painted and the others are propagated, unless `states` says otherwise."""
+
+    source: Source = field(default_factory=lambda: ArraySource(list(numbered_frames(4, SIZE))))
+    classes: list = field(default_factory=lambda: CLASSES)
+    states: dict = field(default_factory=dict)
+    reviewed: tuple = ()
+
+    def state(self, index):
+        return self.states.get(index, FrameState.PROPAGATED if index else FrameState.PAINTED)
+
+    def is_reviewed(self, index):
+        return index in self.reviewed
+
+    def labels(self, index):
+        if self.state(index) == FrameState.UNLABELLED:
+            return np.full(self.source.size, VOID, np.uint16)
+        return awkward_labels(index, [self.classes[place].id for place in (0, 1, 2, -1)], self.source.size)
+
+    def result(self, index):
+        """Confidence is 0.6 in the first ten columns and 1 elsewhere. The runner-up is the third class."""
+        labels = self.labels(index)
+        levels = np.zeros((2, *labels.shape), np.uint8)
+        levels[0], levels[0, :, :10], levels[1, :, :10] = 255, 153, 102
+        return FrameResult(index, np.stack([labels, np.full_like(labels, self.classes[2].id)]), levels)
+
+
+def files_in(folder):
+    """Every file's content by its relative name."""
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
