@@ -10,6 +10,7 @@ from ..errors import LabelPropError
 from ..result import CERTAIN, FrameResult
 
 CALIBRATION_BINS = 16
+_SPARSE_BIN = 1e-4  # a bin with a smaller share of the pixels is too noisy to plot
 _LEVELS = np.arange(CERTAIN + 1)
 
 
@@ -24,7 +25,7 @@ class Scores:
     recall: dict[int, float]
     calibration_error: float | None = None  # the mean gap between confidence and accuracy
     errors_caught: float | None = None  # the share of wrong pixels that lies in the least confident tenth
-    reliability: tuple[tuple[float, float], ...] = ()  # (confidence, accuracy) of each bin that has pixels
+    reliability: tuple[tuple[float, float], ...] = ()  # (confidence, accuracy) of each well-filled bin
 
 
 class Tally:
@@ -78,7 +79,7 @@ class Tally:
         by_level = np.stack([pixels, pixels * _LEVELS / CERTAIN, pixels - errors])
         counted, promised, right = by_level.reshape(3, CALIBRATION_BINS, -1).sum(2)
         caught = np.interp(pixels.sum() / 10, np.r_[0, pixels.cumsum()], np.r_[0, errors.cumsum()])
-        bins = np.flatnonzero(counted)
+        bins = np.flatnonzero(counted > _SPARSE_BIN * counted.sum())
         return (
             100 * float(np.abs(promised - right).sum() / pixels.sum()),
             100 * float(caught / errors.sum()) if errors.any() else 100.0,

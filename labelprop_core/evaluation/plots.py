@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ..classes import LabelClass, colour_table
 from .comparison import Trial, thumbnail
-from .tables import class_names
+from .tables import by_gap, class_names
 from .truth import Truth
 
 if TYPE_CHECKING:
@@ -25,12 +25,12 @@ def plot_trials(
     trials: Sequence[Trial], truth: Truth, classes: Sequence[LabelClass], folder: Path, with_pictures: bool = True
 ) -> None:
     """Each chart has a panel for every gap, and every gap gets a side-by-side picture."""
-    by_gap = {trial.gap: [other for other in trials if other.gap == trial.gap] for trial in trials}
-    _accuracy_by_frame(by_gap, folder / "frames.png")
-    _iou_by_class(by_gap, class_names(classes), folder / "classes.png")
+    groups = by_gap(trials)
+    _accuracy_by_frame(groups, folder / "frames.png")
+    _iou_by_class(groups, class_names(classes), folder / "classes.png")
     if trials[0].scores.reliability:
-        _calibration(by_gap, folder / "calibration.png")
-    for gap, group in by_gap.items():
+        _calibration(groups, folder / "calibration.png")
+    for gap, group in groups.items():
         name = "side-by-side.png" if gap is None else f"side-by-side-{gap}.png"
         _side_by_side(group, truth, classes, with_pictures, folder / name)
 
@@ -48,7 +48,7 @@ def plot_trainings(trainings: Sequence["Training"], folder: Path) -> None:
 
 
 @contextmanager
-def _chart(path: Path, inches: tuple[float, float], rows: int, columns: int, **sharing: bool) -> Iterator[list[Any]]:
+def _chart(path: Path, inches: tuple[float, float], rows: int, columns: int, **sharing: Any) -> Iterator[list[Any]]:
     with rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a class name in a script that the font lacks
         figure = Figure(inches, layout="constrained")
@@ -60,9 +60,9 @@ def _gap_title(gap: int | None) -> str:
     return "" if gap is None else f"Gap of {gap}"
 
 
-def _accuracy_by_frame(by_gap: Mapping[int | None, list[Trial]], path: Path) -> None:
-    with _chart(path, (9, 3.2 * len(by_gap)), len(by_gap), 1, sharex=True) as panels:
-        for axes, (gap, trials) in zip(panels, by_gap.items(), strict=True):
+def _accuracy_by_frame(groups: Mapping[int | None, list[Trial]], path: Path) -> None:
+    with _chart(path, (9, 3.2 * len(groups)), len(groups), 1, sharex=True) as panels:
+        for axes, (gap, trials) in zip(panels, groups.items(), strict=True):
             for trial in trials:
                 axes.plot(list(trial.by_frame), list(trial.by_frame.values()), ".-", label=trial.name)
             axes.set(title=_gap_title(gap), ylabel="Global accuracy (%)")
@@ -70,10 +70,10 @@ def _accuracy_by_frame(by_gap: Mapping[int | None, list[Trial]], path: Path) -> 
         panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _iou_by_class(by_gap: Mapping[int | None, list[Trial]], names: Mapping[int, str], path: Path) -> None:
+def _iou_by_class(groups: Mapping[int | None, list[Trial]], names: Mapping[int, str], path: Path) -> None:
     """The weakest classes come first, and a long list is cut short."""
-    with _chart(path, (11, 3.8 * len(by_gap)), len(by_gap), 1) as panels:
-        for axes, (gap, trials) in zip(panels, by_gap.items(), strict=True):
+    with _chart(path, (11, 3.8 * len(groups)), len(groups), 1) as panels:
+        for axes, (gap, trials) in zip(panels, groups.items(), strict=True):
             ids = sorted(trials[0].scores.iou, key=trials[0].scores.iou.__getitem__)[:_MOST_CLASSES_DRAWN]
             width = 0.8 / len(trials)
             for position, trial in enumerate(trials):
@@ -84,9 +84,9 @@ def _iou_by_class(by_gap: Mapping[int | None, list[Trial]], names: Mapping[int, 
         panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _calibration(by_gap: Mapping[int | None, list[Trial]], path: Path) -> None:
-    with _chart(path, (4.5 * len(by_gap), 4.5), 1, len(by_gap), sharey=True) as panels:
-        for axes, (gap, trials) in zip(panels, by_gap.items(), strict=True):
+def _calibration(groups: Mapping[int | None, list[Trial]], path: Path) -> None:
+    with _chart(path, (4.5 * len(groups), 4.5), 1, len(groups), sharey=True) as panels:
+        for axes, (gap, trials) in zip(panels, groups.items(), strict=True):
             axes.plot((0, 100), (0, 100), ":", color="grey")
             for trial in trials:
                 axes.plot(*np.transpose(trial.scores.reliability), ".-", label=trial.name)

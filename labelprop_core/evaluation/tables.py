@@ -28,8 +28,11 @@ def trial_report(trials: Sequence[Trial], names: Mapping[int, str], style: str) 
     ids = sorted({class_id for trial in trials for class_id in trial.scores.iou})
     if style == "csv":
         return _csv([_summary(t) | {f"iou {i} {names[i]}": t.scores.iou.get(i) for i in ids} for t in trials])
-    by_class = [{"IoU": names[i]} | {title(trial): trial.scores.iou.get(i) for trial in trials} for i in ids]
-    return f"{_table([_summary(trial) for trial in trials])}\n{_table(by_class)}"
+    tables = [[_summary(trial) for trial in trials]]
+    for gap, group in by_gap(trials).items():
+        heading = "IoU" if gap is None else f"IoU at gap {gap}"
+        tables.append([{heading: names[i]} | {trial.name: trial.scores.iou.get(i) for trial in group} for i in ids])
+    return "\n".join(map(_table, tables))
 
 
 def frame_report(trials: Sequence[Trial]) -> str:
@@ -42,8 +45,8 @@ def training_report(trainings: Sequence["Training"], style: str) -> str:
     return {"table": _table, "csv": _csv, "json": _json}[style]([asdict(training) for training in trainings])
 
 
-def title(trial: Trial) -> str:
-    return trial.name if trial.gap is None else f"{trial.name} {trial.gap}"
+def by_gap(trials: Sequence[Trial]) -> dict[int | None, list[Trial]]:
+    return {trial.gap: [other for other in trials if other.gap == trial.gap] for trial in trials}
 
 
 def _summary(trial: Trial) -> dict[str, Any]:
@@ -80,7 +83,7 @@ def _table(rows: Sequence[Row]) -> str:
     for key in rows[0]:
         values = [row[key] for row in rows]
         if any(value is not None for value in values):
-            cells = [key.replace("_", " "), *map(_cell, values)]
+            cells = [key.replace("_", " ").replace("iou", "IoU"), *map(_cell, values)]
             width = max(map(len, cells))
             align = str.ljust if isinstance(values[0], str) else str.rjust
             columns.append([align(cell, width) for cell in (cells[0], "-" * width, *cells[1:])])

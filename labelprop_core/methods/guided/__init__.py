@@ -3,34 +3,65 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
+from ...arrays import Array
 from ...control import Control
 from ...graphcut.expansion import minimise
 from ...motion import Footage
 from ...motion.flow import mismatch, pixel_grid, sample
 from ...parallel import parallel_map
-from ...result import FrameResult
-from ..hmm.votes import as_result
-from ..protocol import Task
+from ...result import CERTAIN, FrameResult
+from ...spool import Spool
+from ..hmm.flows import leaves_frame
+from ..hmm.votes import as_result, largest_sums
+from ..protocol import Anchor, Task
 from .energy import guided_energy, local_probabilities
 from .warp import chained_flow, direct_flow, reached_by
 
 GROUP = 5
 _REACH, _SWEEPS = 4, 2
+_TINY = 1e-6
+_TRUST_FROM_OUTSIDE = 0.9
 _EVEN_ODDS_MISMATCH = 90  # the colour difference along the flow at which a warped label is as likely wrong as right
 
 
 def propagate_span(task: Task) -> Iterator[FrameResult]:
-    """Each frame is reached from its nearest anchor. A group's last result is the next group's reference."""
-    footage, done = task.footage, 0
-    for anchor in task.anchors:
-        frames = [i for i in task.away_from(anchor) if anchor is min(task.anchors, key=lambda a: abs(a.index - i))]
-        result = FrameResult.certain(anchor.index, footage.labels_at_working_size(anchor.labels))
-        for first in range(0, len(frames), GROUP):
-            label = partial(_label_frame, footage, result, task.control)
-            for result in parallel_map(label, frames[first : first + GROUP]):
-                done += 1
-                task.control.advance_to(done / len(task.frames))
-                yield result
+    """Two anchors give a frame two answers, which are averaged with more weight on the nearer and the more trusted."""
+    if len(task.anchors) == 1:
+        yield from _sweep(task, task.anchors[0], task.control)
+        return
+    before, after = task.anchors
+    with Spool() as forward:
+        for result in _sweep(task, before, task.control.part(0, 0.5)):
+            forward[result.index] = result.ids, result.levels
+        for result in _sweep(task, after, task.control.part(0.5, 1)):
+            share = (result.index - before.index) / (after.index - before.index)
+            yield _blend(FrameResult(result.index, *forward[result.index]), result, share)
+
+
+def _blend(first: FrameResult, second: FrameResult, share: float) -> FrameResult:
+    """`share` is the second's weight where both are trusted alike."""
+    one, other = (part * (_trust(result) ** 4 + _TINY) for part, result in ((1 - share, first), (share, second)))
+    votes = np.dstack([*first.levels * one, *second.levels * other]) / (CERTAIN * (one + other))[..., None]
+    votes[..., 0] += _TINY  # a label that has lost all trust is still the best guess
+    return as_result(first.index, *largest_sums(np.dstack([*first.ids, *second.ids]), votes))
+
+
+def _trust(result: FrameResult) -> Array:
+    """The chance that the truth is among a pixel's classes. Doubt between them is settled afresh by each cut."""
+    return result.levels.sum(0, dtype=np.float32) / CERTAIN
+
+
+def _sweep(task: Task, anchor: Anchor, control: Control) -> Iterator[FrameResult]:
+    """A group's last result is the next group's reference."""
+    frames = task.away_from(anchor)
+    result = FrameResult.certain(anchor.index, task.footage.labels_at_working_size(anchor.labels))
+    for first in range(0, len(frames), GROUP):
+        label = partial(_label_frame, task.footage, result, control)
+        for done, result in enumerate(parallel_map(label, frames[first : first + GROUP]), first + 1):
+            control.advance_to(done / len(frames))
+            yield result
 
 
 def _label_frame(footage: Footage, reference: FrameResult, control: Control, index: int) -> FrameResult:
@@ -44,5 +75,6 @@ def _label_frame(footage: Footage, reference: FrameResult, control: Control, ind
     labels = minimise(energy, warped, reach=_REACH, sweeps=_SWEEPS, control=control)
     ids, probabilities = local_probabilities(energy, labels)
     strain = mismatch(picture, footage.picture(reference.index), back) / _EVEN_ODDS_MISMATCH
-    trust = sample(reference.confidence, origins) / (1 + strain**2)
+    trust = sample(_trust(reference), origins) / (1 + strain**2)
+    trust[leaves_frame(back)] *= _TRUST_FROM_OUTSIDE
     return as_result(index, ids, probabilities * trust[..., None])

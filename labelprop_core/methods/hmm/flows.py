@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ...arrays import Array, Flow
+from ...arrays import Array, Flow, Mask
 from ...motion import Footage
 from ...motion.flow import follow, length, lifted_grey, pixel_grid, resize_flow
 from ...motion.footage import fit_within
@@ -18,7 +18,7 @@ _TVL1_PIXELS = 180 * 240
 
 def flow_step(flow: Flow, back: Flow) -> Step:
     """Map each pixel to the four around the end of its flow, bilinearly. `back` is the opposite flow."""
-    height, width = size = flow.shape[:2]
+    size = flow.shape[:2]
     whole = np.floor(flow)
     right, down = cv2.split(flow - whole)
     weights = cv2.merge([(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right])
@@ -27,8 +27,12 @@ def flow_step(flow: Flow, back: Flow) -> Step:
     links = Links(tops, lefts, 1, 1, offsets.reshape(*size, *_CORNERS.shape), weights)
 
     missed = length(follow(flow, back))
-    outside = cv2.inRange(pixel_grid(size) + flow, (-0.5, -0.5), (width - 0.5, height - 0.5)) == 0
-    return Step(links, _DOUBT_PER_PIXEL * missed + np.float32(_DOUBT_OUTSIDE) * outside)
+    return Step(links, _DOUBT_PER_PIXEL * missed + np.float32(_DOUBT_OUTSIDE) * leaves_frame(flow))
+
+
+def leaves_frame(flow: Flow) -> Mask:
+    height, width = flow.shape[:2]
+    return cv2.inRange(pixel_grid((height, width)) + flow, (-0.5, -0.5), (width - 0.5, height - 0.5)) == 0
 
 
 def tvl1_flow(footage: Footage, index: int, other: int) -> Flow:

@@ -53,7 +53,7 @@ class RegionTracks:
 
     def _hierarchy(self, index: int) -> Array:
         self._control.check()
-        return self._footage.cached(f"regions1-{index}", lambda: hierarchy(self._footage.picture(index)))
+        return self._footage.cached(f"regions1-{index}", lambda: hierarchy(self._footage.picture(index), self._control))
 
     def _flow(self, index: int, other: int) -> Flow:
         def compute() -> Array:

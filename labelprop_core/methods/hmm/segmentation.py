@@ -7,6 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from skimage.segmentation import watershed
 
 from ...arrays import Array, Flow, Picture
+from ...control import Control
 from ...jit import kernel
 
 LEVELS = 6
@@ -15,7 +16,7 @@ _ROUNDS_A_LEVEL = 2
 SPATIAL_SPREAD, MOTION_SPREAD, RADIUS = 6.9, 3.6, 18  # equation 14
 
 
-def hierarchy(picture: Picture) -> Array:
+def hierarchy(picture: Picture, control: Control) -> Array:
     """Each pixel's region at every level, finest first: int32 (LEVELS, height, width).
 
     Regions are numbered from 0 through all levels. They start as the basins of the colour gradient. In each round,
@@ -29,6 +30,7 @@ def hierarchy(picture: Picture) -> Array:
     region = np.arange(basins.max() + 1, dtype=np.int32)
     levels, numbered = [], 0
     for level in range(LEVELS):
+        control.check()
         for _ in range(_ROUNDS_A_LEVEL if level else _ROUNDS_BEFORE_FINEST):
             apart = region[first] != region[second]
             first, second, strength = first[apart], second[apart], strength[apart]

@@ -80,14 +80,24 @@ def test_a_hole_is_divided_along_the_picture_edge():
 
 
 def test_each_group_of_five_refers_to_the_result_before_it(monkeypatch):
-    references, direct_flow = {}, guided.direct_flow
+    references, direct_flow = set(), guided.direct_flow
 
     def watched(footage, path, control):
-        references[path[0]] = path[-1]
+        references.add((path[0], path[-1]))
         return direct_flow(footage, path, control)
 
     monkeypatch.setattr(guided, "direct_flow", watched)
     anchors = [Anchor(index, np.zeros(SIZE, np.uint16)) for index in (0, 14)]
     footage = Footage(ArraySource(np.zeros((15, *SIZE, 3), np.uint8)))
     list(guided.propagate_span(Task(footage, range(1, 14), anchors, Control())))
-    assert [references[index] for index in range(1, 14)] == [0] * 5 + [5, 5, 9] + [14] * 5
+    forward, backward = [0] * 5 + [5] * 5 + [10] * 3, [4] * 3 + [9] * 5 + [14] * 5
+    assert references == {*enumerate(forward, 1), *enumerate(backward, 1)}
+
+
+def test_labels_that_have_lost_all_trust_stay_labels(monkeypatch):
+    monkeypatch.setattr(guided, "_EVEN_ODDS_MISMATCH", 1e-3)
+    footage = Footage(ArraySource(np.random.default_rng(0).integers(0, 256, (3, *SIZE, 3), np.uint8)))
+    anchors = [Anchor(index, np.full(SIZE, 7, np.uint16)) for index in (0, 2)]
+    [result] = guided.propagate_span(Task(footage, range(1, 2), anchors, Control()))
+    assert (result.labels == 7).all()
+    assert not result.confidence.any()

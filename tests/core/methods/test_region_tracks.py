@@ -21,7 +21,7 @@ def scene():
 
 
 def test_levels_nest_and_the_finest_respects_the_objects(scene):
-    levels = hierarchy(scene.frames[0])
+    levels = hierarchy(scene.frames[0], Control())
     assert np.unique(levels).tolist() == list(range(levels.max() + 1))
     assert len(np.unique(levels[-1])) < len(np.unique(levels[0])) / 4
     for fine, coarse in pairwise(levels):
@@ -44,7 +44,7 @@ def test_smoothing_follows_equations_13_and_14():
 
 
 def test_similarity_follows_equation_15(scene):
-    earlier, later = map(hierarchy, scene.frames)
+    earlier, later = (hierarchy(frame, Control()) for frame in scene.frames)
     found = overlaps(earlier, later, np.full((48, 64, 2), (1, 0), np.float32))
     moved = np.pad(earlier[..., 1:], ((0, 0), (0, 0), (0, 1)), "edge")
     masks = [[(levels == region).any(0) for region in range(levels.max() + 1)] for levels in (moved, later)]
