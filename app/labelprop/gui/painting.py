@@ -1,5 +1,6 @@
 """What the tools share: showing paint before it is put down, putting it down, and following up a touch-up."""
 
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -56,7 +57,9 @@ class Painting(QObject):
             return
         correction = session.project.paint(session.index, region, class_id, only_void=only_void)
         if correction and reoptimise:
-            session.jobs.start("touch-up", lambda _: correction.effect(), lambda done: self._spread(correction, done))
+            session.jobs.start(
+                "touch-up", lambda _: correction.effect(), partial(self._spread, correction), title="Touching up"
+            )
         if class_id in session.snapshot.hidden:
             show = {"Show it": lambda: session.project.hide_class(class_id, False)}
             session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)

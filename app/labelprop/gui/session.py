@@ -37,7 +37,7 @@ class Choices:
 
 @dataclass(frozen=True)
 class Notice:
-    """A sentence for the annotator, with buttons for what to do about it. A plain one goes away by itself."""
+    """A sentence for the annotator, with buttons for what to do about it. Only a problem stays until dismissed."""
 
     text: str
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
@@ -107,8 +107,13 @@ class Session(QObject):
         self.frames = FrameReader(project, self.jobs, min(index, self.length - 1))
         self.frames.shown_changed.connect(self._on_shown)
         project.listeners.append(self._on_change)
-        classes = self.snapshot.classes
-        self.choices = replace(self.choices, class_id=classes[0].id if classes else VOID)
+        classes, side = self.snapshot.classes, max(project.source.size)
+        self.choices = replace(
+            self.choices,
+            class_id=classes[0].id if classes else VOID,
+            size=max(2, side // 80),
+            spacing=max(8, side // 36),
+        )
         self._ask_for(self.index)
         self._announce()
 

@@ -8,6 +8,8 @@ from PySide6.QtCore import QSettings
 
 from labelprop_core.project import data_folder
 
+from .words import source_title
+
 _MAX_RECENT = 12
 
 
@@ -19,9 +21,7 @@ class Recent:
 
     @property
     def title(self) -> str:
-        """The source's name with its folder's, as many sources are called `frames` or `video.mp4`."""
-        source = Path(self.source)
-        return f"{source.name}  ({source.parent.name})"
+        return source_title(Path(self.source))
 
 
 class Settings(QSettings):

@@ -1,6 +1,7 @@
 """The dark and the light theme, and icons that follow them."""
 
 from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 import qtawesome
@@ -68,8 +69,9 @@ def apply_theme(name: str) -> None:
     QApplication.setPalette(palette)
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    sheet = (files("labelprop_resources") / "theme.qss").read_text(encoding="utf-8")
-    application.setStyleSheet(Template(sheet).substitute(colours))
+    folder = Path(str(files("labelprop_resources")))
+    sheet = (folder / "theme.qss").read_text(encoding="utf-8")
+    application.setStyleSheet(Template(sheet).substitute(colours, folder=folder.as_posix()))
 
 
 def icon(name: str, colour: str | None = None, when_on: str | None = None) -> QIcon:

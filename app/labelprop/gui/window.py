@@ -30,6 +30,7 @@ from .widgets.toast import Toast
 from .widgets.tool_options import ToolOptions
 from .widgets.transport import Transport
 from .widgets.welcome import Welcome
+from .words import source_title
 
 Area = Qt.DockWidgetArea
 
@@ -122,9 +123,11 @@ class Window(QMainWindow):
                 self.documents.open(path)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.documents.close())
+        event.setAccepted(self.documents.prepare_to_close())
         if event.isAccepted():
             self.session.settings.setValue("geometry", self.saveGeometry())
+            self.hide()  # a model that is loading can take seconds to stop
+            self.session.close()
             self.session.settings.sync()
 
     def _saved(self, key: str) -> QByteArray:
@@ -168,7 +171,7 @@ class Window(QMainWindow):
         for dock in self._docks.values():
             dock.toggleViewAction().setEnabled(session.is_open)
         if session.is_open:
-            self.setWindowTitle(f"{(session.project.source.path or session.project.path).name} - LabelProp")
+            self.setWindowTitle(f"{source_title(session.project.source.path or session.project.path)} - LabelProp")
             if not self.restoreState(self._saved("layout")):
                 self.reset_layout()
             self.canvas.setFocus()

@@ -59,7 +59,12 @@ class Documents(QObject):
             self.open_with(path, lambda control: _with_source(path, control, Project.for_source))
 
     def close(self) -> bool:
-        """Close the project, unless that would lose work that the annotator wants to keep."""
+        if closes := self.prepare_to_close():
+            self._session.close()
+        return closes
+
+    def prepare_to_close(self) -> bool:
+        """Finish what is half done. False if closing would lose work that the annotator wants to keep."""
         session = self._session
         if session.is_open:
             session.leaving.emit()
@@ -72,7 +77,6 @@ class Documents(QObject):
             if session.jobs.busy("files") and not self._may("An export or import is under way.", "Stop it"):
                 return False
             self._remember()
-        session.close()
         return True
 
     def save(self) -> None:

@@ -37,7 +37,8 @@ class Propagating(QObject):
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
         self._idle.timeout.connect(self._work_ahead)
         session.opened.connect(self._on_opened)
-        session.moved.connect(self._on_moved)
+        session.moved.connect(self._make_way)
+        session.jobs.titled_changed.connect(self._make_way)
         session.edited.connect(self._on_edited)
 
     def propagate(self, redo: bool = False) -> None:
@@ -71,7 +72,6 @@ class Propagating(QObject):
         """Labels must not cross a cut, and a long video's own search may not have got this far yet."""
         session, project = self._session, self._session.project
         self.cancel()
-        session.jobs.cancel("motion", "cuts")
         run = plan()
         if session.snapshot.cuts_searched or not run.frames:
             self._launch(run, followed)
@@ -96,7 +96,6 @@ class Propagating(QObject):
         def ended() -> None:
             self._run = None
             project.finish(run)
-            self._idle.start()
 
         def done() -> None:
             if followed == session.index and run.end is not None:
@@ -131,8 +130,12 @@ class Propagating(QObject):
         if self._session.is_open:
             self._session.jobs.start("warm-up", partial(get_ready, self._session.choices.method))
 
-    def _on_moved(self) -> None:
-        if self._session.playing:
+    def _is_waited_for(self) -> bool:
+        return self._session.playing or any(job.title for job in self._session.jobs.running)
+
+    def _make_way(self) -> None:
+        """Guesswork gives up the cores to whatever the annotator is waiting for."""
+        if self._is_waited_for():
             self._session.jobs.cancel("motion", "cuts")
         self._idle.start()
 
@@ -143,7 +146,7 @@ class Propagating(QObject):
 
     def _work_ahead(self) -> None:
         session, jobs = self._session, self._session.jobs
-        if not session.is_open or session.playing or jobs.busy(LANE):
+        if not session.is_open or self._is_waited_for():
             return
         if not session.snapshot.cuts_searched and not jobs.busy("cuts"):
             jobs.start("cuts", partial(_find_cuts, session.project.source, None), session.project.set_found_cuts)

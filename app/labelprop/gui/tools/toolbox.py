@@ -41,6 +41,8 @@ class Toolbox(QObject):
         if self._pressed or (pointer.secondary and not tool.uses_right_button):
             return
         self._session.set_playing(False)
+        if tool is not self._tools["scribbles"]:
+            self._session.jobs.wait_for("scribbles")  # a fill is dropped if the frame changes under it
         self._session.frames.now()
         if not tool.needs_class or self.painting.has_class():
             self._pressed = tool

@@ -172,7 +172,8 @@ class Canvas(QWidget):
         self._show_cursor()
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        if not isinstance(QApplication.focusWidget(), QLineEdit):
+        focused = QApplication.focusWidget()
+        if not (isinstance(focused, QLineEdit) and focused.text()):  # half a name is not to be interrupted
             self.setFocus()
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -33,7 +33,7 @@ class ErrorCurve(QWidget):
         layout.addWidget(self._view)
         self._caption = label(name="muted")
         self._caption.setParent(self)
-        self._caption.move(12, 0)
+        self._caption.move(26, 0)
         self.setMinimumHeight(46)
         self._soon = QTimer(self, singleShot=True, interval=150)  # a propagation edits many times a second
         self._soon.timeout.connect(self._refresh)

@@ -84,7 +84,7 @@ class ExportDialog(_PathDialog):
         self.only.addItems(list(_ONLY))
         self.images, self.confidence = QCheckBox("The frames"), QCheckBox("Confidence")
         self.probabilities = QCheckBox("Probabilities")
-        self.min_confidence = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="Never")
+        self.min_confidence = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="Off")
         self.background = QCheckBox("Export void as a background class")
         self.background.setChecked(session.snapshot.mostly_void)
         self.allow_stale = QCheckBox("Export the stale frames as they are")
@@ -107,10 +107,12 @@ class ExportDialog(_PathDialog):
         self.form.addRow("", self._about)
         self.form.addRow("Folder", row(self.path, browse))
         self.form.addRow(
-            "Frames", row(self.first, label("to"), self.last, label("in steps of"), self.stride, self.only)
+            "Frames", row(self.first, label("to"), self.last, label("in steps of"), self.stride, self.only, None)
         )
         self.form.addRow("Also write", row(self.images, self.confidence, self.probabilities, None))
-        self.form.addRow("Void below", row(self.min_confidence, label("confidence"), None))
+        self.form.addRow(
+            "Threshold", row(self.min_confidence, label("Pixels of lower confidence become void.", "muted"), None)
+        )
         self.form.addRow("", self.background)
         self.form.addRow(self.summary)
         self.form.addRow(self.allow_stale)

@@ -17,7 +17,7 @@ from .thumbnails import Thumbnails
 _RULER, _FILM, _BAND, _MARKS = 18, 40, 16, 4
 _INSET = 10
 _FEWEST_FRAMES = 8
-# Where many frames share a column of the screen, the later of these is what the annotator needs to see.
+# Later states are drawn over earlier ones, where many frames share a column of the screen.
 _STRETCHES = (FrameState.PROPAGATED, FrameState.STALE)
 _MARKERS = (FrameState.TOUCHED_UP, FrameState.ACCEPTED, FrameState.PAINTED)
 
@@ -86,7 +86,7 @@ class Timeline(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         frame = self.frame_at(np.clip(event.position().x(), _INSET, self.width() - _INSET - 0.01))
         if self._selecting_from is None:
-            self._session.go_to(frame)
+            self._session.go_to(self._snapped(frame, event.position().x()))
         elif frame != self._selecting_from:
             self._select(self._selecting_from, frame)
 

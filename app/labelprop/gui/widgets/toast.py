@@ -65,8 +65,8 @@ class Toast(QFrame):
         passing = not (notice.is_problem or notice.offers)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, passing)
         self._close.setVisible(not passing)
-        if passing:
-            self._expiry.start(2500 + 45 * len(notice.text))
+        if not notice.is_problem:
+            self._expiry.start((2500 if passing else 12000) + 45 * len(notice.text))
         self.show()
         self.raise_()
         self._place()
