@@ -24,7 +24,7 @@ def _explain_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -
 
 def make_application() -> QApplication:
     qInstallMessageHandler(_explain_fatal)
-    application = QApplication(["labelprop"], applicationName="LabelProp")
+    application = QApplication(["LabelProp"])
     qInstallMessageHandler(None)
     application.setStyle("Fusion")
     # The GUI thread gives up the GIL in every array operation, and would wait 5 ms each time to get it back.

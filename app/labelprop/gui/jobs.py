@@ -1,12 +1,12 @@
 """Work on other threads, whose outcomes arrive on the GUI thread."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from queue import SimpleQueue
 from threading import Event, Semaphore
+from traceback import clear_frames
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -64,7 +64,7 @@ class Jobs(QObject):
     def stream(
         self,
         lane: str,
-        work: Callable[[Control], Generator[Outcome, None, None]],
+        work: Callable[[Control], Iterable[Outcome]],
         each: Callable[[Outcome], object],
         done: Callable[[], object] | None = None,
         *,
@@ -79,11 +79,11 @@ class Jobs(QObject):
             each(outcome)
 
         def pump(control: Control) -> None:
-            with closing(work(control)) as outcomes:
-                for outcome in outcomes:
-                    while not room.acquire(timeout=0.05):
-                        control.check()
-                    self._post(job, partial(take, outcome))
+            for outcome in work(control):
+                while not room.acquire(timeout=0.05):
+                    control.check()
+                control.check()
+                self._post(job, partial(take, outcome))
 
         self._submit(job, pump, (lambda _: done()) if done else None, None)
 
@@ -134,6 +134,7 @@ class Jobs(QObject):
                 outcome = work(control)
                 self._post(job, partial(finish, outcome), partial(discard, outcome) if discard else None)
             except Exception as error:
+                clear_frames(error.__traceback__)  # so that generators end their threads here, and not on the GUI's
                 self._post(job, partial(fail, error))
 
         if job.lane not in self._lanes:

@@ -36,6 +36,17 @@ Area = Qt.DockWidgetArea
 
 
 class Window(QMainWindow):
+    # What the table of actions works with.
+    session: Session
+    documents: Documents
+    editing: Editing
+    moving: Moving
+    propagating: Propagating
+    reviewing: Reviewing
+    canvas: Canvas
+    classes: ClassesPanel
+    transport: Transport
+
     def __init__(self) -> None:
         super().__init__()
         self.session = session = Session(self)

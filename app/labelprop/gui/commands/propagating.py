@@ -1,7 +1,7 @@
 """Starting propagations, and preparing for them while the annotator paints."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
@@ -89,9 +89,9 @@ class Propagating(QObject):
         session, project, footage = self._session, self._session.project, self._session.footage
         method = session.choices.method
 
-        def work(control: Control) -> Generator[Delivery, None, None]:
+        def work(control: Control) -> Iterator[Delivery]:
             warm_up(method, control)
-            yield from run.deliveries(footage, method, control)
+            return run.deliveries(footage, method, control)
 
         def ended() -> None:
             self._run = None

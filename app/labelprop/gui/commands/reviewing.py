@@ -1,78 +1,111 @@
 """Leading the annotator to where the labels are doubtful."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from PySide6.QtCore import QObject, QRectF
 
 from labelprop_core import review
+from labelprop_core.control import Control
+from labelprop_core.labelling import FrameState
+from labelprop_core.project import Snapshot
 
 from ..session import Session
+from .propagating import LANE
 
 _REGIONS_A_FRAME = 3
+
+
+def _errors(snapshot: Snapshot, of_unlabelled: float | None = None) -> dict[int, float]:
+    """The expected error of the frames that are not keyframes. Unlabelled ones are left out unless given a value."""
+    curve = snapshot.error_curve()
+    if of_unlabelled is not None:
+        curve = np.nan_to_num(curve, nan=of_unlabelled)
+    curve[snapshot.keyframes] = np.nan
+    frames = np.flatnonzero(~np.isnan(curve))
+    return dict(zip(frames.tolist(), curve[frames].tolist(), strict=True))
+
+
+def _area(region: review.Region) -> QRectF:
+    rows, columns = region.rows, region.columns
+    return QRectF(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+
+
+@dataclass(frozen=True)
+class _Tour:
+    """Frames in a fixed order, so that correcting one does not send the annotator to its neighbour next."""
+
+    frames: list[int]
+    place: int = 0
+    seen: tuple[review.Region, ...] = ()  # on the frame at that place
+
+    def onward(self, snapshot: Snapshot, control: Control) -> "_Tour | None":
+        """The same tour with one more region seen, or None at its end."""
+        for place in range(self.place, len(self.frames)):
+            control.check()
+            index, seen = self.frames[place], self.seen if place == self.place else ()
+            settled = snapshot.is_reviewed(index) or snapshot.is_keyframe(index)
+            if settled or len(seen) == _REGIONS_A_FRAME or snapshot.state(index) is FrameState.UNLABELLED:
+                continue
+            for region in review.doubtful_regions(snapshot.result(index), 4 * _REGIONS_A_FRAME):
+                if not any(_area(earlier).contains(_area(region).center()) for earlier in seen):
+                    return replace(self, place=place, seen=(*seen, region))
+        return None
 
 
 class Reviewing(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self._seen: dict[int, list[QRectF]] = {}
+        self._tour: _Tour | None = None
         session.opened.connect(self._start_again)
+        session.jobs.titled_changed.connect(self._start_again_after_propagating)
 
     def next_doubtful_region(self) -> None:
-        """Show the worst few regions of the worst frame, one a call, and then go on to the next worst frame."""
-        session, snapshot = self._session, self._session.snapshot
-        errors = {index: error for index, error in self._errors().items() if not np.isnan(error)}
-        finished = {index for index, seen in self._seen.items() if len(seen) >= _REGIONS_A_FRAME}
-        begun = [index for index in self._seen if index in errors and index not in finished | snapshot.reviewed]
-        order = begun or [index for index in review.review_order(errors, snapshot.reviewed) if index not in finished]
-        if not order:
-            self._start_again()
-            session.tell("No doubtful region is left." if errors else "Propagate first: nothing is doubtful yet.")
-            return
-        index = order[0]
-        session.jobs.cancel("review")
-        session.jobs.start(
-            "review",
-            lambda _: review.doubtful_regions(snapshot.result(index), 12),
-            lambda found: self._show(index, found),
-        )
+        """Show the worst few regions of the worst frame, one a call, and then go on to the next frame."""
+        snapshot, tour = self._session.snapshot, self._tour
+
+        def work(control: Control) -> _Tour | None:
+            return (tour or _Tour(review.review_order(_errors(snapshot), snapshot.reviewed))).onward(snapshot, control)
+
+        self._session.jobs.cancel("review")
+        self._session.jobs.start("review", work, self._show, title="Looking for doubtful regions")
 
     def suggest_keyframe(self) -> None:
-        session = self._session
-        errors = {index: 1.0 if np.isnan(error) else error for index, error in self._errors().items()}
-        index = review.suggest_keyframe(errors, session.snapshot.cuts)
-        if index is None:
-            session.tell("No further keyframe would help.")
-            return
-        session.set_playing(False)
-        session.go_to(index)
-        session.pointed_at.emit(QRectF())
-        what = (
-            "Paint it." if np.isnan(session.snapshot.error_curve()[index]) else "Correct it, and press K to accept it."
+        snapshot = self._session.snapshot
+        self._session.jobs.start(
+            "review", lambda _: review.suggest_keyframe(_errors(snapshot, 1.0), snapshot.cuts), self._suggest
         )
-        session.tell(f"A keyframe at frame {index} should save the most error. {what}")
 
     def _start_again(self) -> None:
-        self._seen = {}
+        self._tour = None
 
-    def _errors(self) -> dict[int, float]:
-        snapshot = self._session.snapshot
-        errors = dict(enumerate(snapshot.error_curve().tolist()))
-        for index in snapshot.keyframes:
-            del errors[index]
-        return errors
+    def _start_again_after_propagating(self) -> None:
+        if self._session.jobs.busy(LANE):
+            self._start_again()
 
-    def _show(self, index: int, regions: list[review.Region]) -> None:
-        session, seen = self._session, self._seen.setdefault(index, [])
-        for region in regions:
-            rows, columns = region.rows, region.columns
-            area = QRectF(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-            if not any(earlier.contains(area.center()) for earlier in seen):
-                seen.append(area)
-                session.set_playing(False)
-                session.go_to(index)
-                session.pointed_at.emit(area)
-                name = session.class_name(region.class_id)
-                session.tell(f"Frame {index}: about {region.wrong_pixels:,.0f} pixels here may be wrong (“{name}”).")
-                return
-        seen.extend([QRectF()] * _REGIONS_A_FRAME)
-        self.next_doubtful_region()
+    def _visit(self, index: int, area: QRectF, remark: str) -> None:
+        self._session.set_playing(False)
+        self._session.go_to(index)
+        self._session.pointed_at.emit(area)
+        self._session.tell(remark)
+
+    def _show(self, tour: _Tour | None) -> None:
+        earlier, self._tour = self._tour, tour
+        if tour:
+            region = tour.seen[-1]
+            labelled = f"labelled “{self._session.class_name(region.class_id)}”"
+            remark = f"Frame {region.index}: about {region.wrong_pixels:,.0f} pixels here, {labelled}, may be wrong."
+            self._visit(region.index, _area(region), remark)
+        elif earlier:
+            self._session.tell("That was the last doubtful region. Press N to go round again.")
+        else:
+            self._session.tell("Nothing is doubtful: no propagated frame is waiting for review.")
+
+    def _suggest(self, index: int | None) -> None:
+        if index is None:
+            self._session.tell("No further keyframe would help.")
+            return
+        is_blank = self._session.snapshot.state(index) is FrameState.UNLABELLED
+        what = "Paint it." if is_blank else "Correct it, and press K to accept it."
+        self._visit(index, QRectF(), f"A keyframe at frame {index} should save the most error. {what}")

@@ -3,7 +3,7 @@
 from itertools import count
 
 from PySide6.QtCore import QModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QColor
+from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import (
     QColorDialog,
     QHBoxLayout,
@@ -35,7 +35,7 @@ class ClassesPanel(QWidget):
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.search.textChanged.connect(self._refresh)
         self.search.returnPressed.connect(self._choose_or_add)
-        leave = QAction(self.search, shortcut=Qt.Key.Key_Escape, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        leave = QAction(self.search, shortcut=QKeySequence("Esc"), shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         leave.triggered.connect(self._stop_typing)
         self.search.addAction(leave)
         self._hint = label(name="muted")

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from html import escape
+from typing import TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QSlider, QSpinBox, QToolButton, QWidget
 
 from ..session import Session
+
+Control = TypeVar("Control", bound=QWidget)
 
 
 def label(text: str = "", name: str = "") -> QLabel:
@@ -35,8 +38,22 @@ def row(*parts: QWidget | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0
     return result
 
 
+def unfocusable(control: Control) -> Control:
+    control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    return control
+
+
+def spin_box(low: int, high: int, suffix: str = "") -> QSpinBox:
+    """It takes the keyboard only from a click until Enter."""
+    result = QSpinBox(minimum=low, maximum=high, suffix=suffix)
+    result.setKeyboardTracking(False)
+    result.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    result.editingFinished.connect(result.clearFocus)
+    return result
+
+
 def button(action: QAction, with_text: bool = False) -> QToolButton:
-    result = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+    result = unfocusable(QToolButton())
     result.setDefaultAction(action)
     if with_text:
         result.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -53,24 +70,22 @@ def _mirror(session: Session, control: QWidget, show: Callable[[], object]) -> N
 
 
 def slider(session: Session, low: int, high: int, read: Callable[[], float], write: Callable[[int], None]) -> QSlider:
-    result = QSlider(Qt.Orientation.Horizontal, minimum=low, maximum=high, focusPolicy=Qt.FocusPolicy.NoFocus)
+    result = unfocusable(QSlider(Qt.Orientation.Horizontal))
+    result.setRange(low, high)
     result.valueChanged.connect(write)
     _mirror(session, result, lambda: result.isSliderDown() or result.setValue(round(read())))
     return result
 
 
 def number(session: Session, choice: str, low: int, high: int, suffix: str = "") -> QSpinBox:
-    result = QSpinBox(minimum=low, maximum=high, suffix=suffix, keyboardTracking=False)
-    result.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    result = spin_box(low, high, suffix)
     result.valueChanged.connect(lambda value: session.choose(**{choice: value}))
-    result.editingFinished.connect(result.clearFocus)
     _mirror(session, result, lambda: result.setValue(getattr(session.choices, choice)))
     return result
 
 
 def check_box(session: Session, text: str, read: Callable[[], bool], write: Callable[[bool], None]) -> QCheckBox:
-    result = QCheckBox(text)
-    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result = unfocusable(QCheckBox(text))
     result.toggled.connect(write)
     _mirror(session, result, lambda: result.setChecked(read()))
     return result
@@ -79,8 +94,7 @@ def check_box(session: Session, text: str, read: Callable[[], bool], write: Call
 def drop_down(
     session: Session, items: Iterable[str], read: Callable[[], str], write: Callable[[str], None]
 ) -> QComboBox:
-    result = QComboBox()
-    result.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    result = unfocusable(QComboBox())
     result.addItems(list(items))
     result.textActivated.connect(write)
     _mirror(session, result, lambda: result.setCurrentText(read()))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QDoubleSpinBox,
     QFormLayout,
+    QLabel,
     QLineEdit,
     QPushButton,
     QSpinBox,
@@ -59,7 +60,7 @@ class _PathDialog(QDialog):
         result.clicked.connect(lambda: self.path.setText(str(ask() or self.path.text())))
         return result
 
-    def remark(self, text: str = "") -> QWidget:
+    def remark(self, text: str = "") -> QLabel:
         result = label(text, "muted")
         result.setWordWrap(True)
         return result
@@ -84,7 +85,8 @@ class ExportDialog(_PathDialog):
         self.only.addItems(list(_ONLY))
         self.images, self.confidence = QCheckBox("The frames"), QCheckBox("Confidence")
         self.probabilities = QCheckBox("Probabilities")
-        self.min_confidence = QDoubleSpinBox(maximum=1, singleStep=0.05, specialValueText="Off")
+        self.min_confidence = QDoubleSpinBox(maximum=1, singleStep=0.05)
+        self.min_confidence.setSpecialValueText("Off")
         self.background = QCheckBox("Export void as a background class")
         self.background.setChecked(session.snapshot.mostly_void)
         self.allow_stale = QCheckBox("Export the stale frames as they are")

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 from ..jobs import Job
 from ..session import Session
 from ..tools import TOOLS
-from .controls import label, row, tooltip
+from .controls import label, row, tooltip, unfocusable
 
 
 class StatusBar(QStatusBar):
@@ -17,7 +17,8 @@ class StatusBar(QStatusBar):
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._progress = QProgressBar(textVisible=False)
         self._progress.setFixedWidth(140)
-        self.cancel = QToolButton(text="Cancel", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.cancel = unfocusable(QToolButton())
+        self.cancel.setText("Cancel")
         self.cancel.clicked.connect(self._cancel)
         self._job_row = row(self._title, self._progress, self.cancel)
         self.setSizeGripEnabled(False)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QWi
 
 from ..session import Notice, Session
 from ..theme import icon
-from .controls import label
+from .controls import label, unfocusable
 
 
 class Toast(QFrame):
@@ -20,7 +20,7 @@ class Toast(QFrame):
         self._session, self._over = session, over
         self._mark, self._text = label(), label()
         self._text.setWordWrap(True)
-        self._close = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self._close = unfocusable(QToolButton())
         self._close.clicked.connect(self.dismiss)
         self._layout = QHBoxLayout(self)
         self._layout.setContentsMargins(10, 5, 5, 5)
@@ -57,8 +57,7 @@ class Toast(QFrame):
         self._mark.setPixmap(mark.pixmap(18))
         self._close.setIcon(icon("close"))
         for text, call in notice.offers.items():
-            self.buttons[text] = offer = QPushButton(text, self)
-            offer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.buttons[text] = offer = unfocusable(QPushButton(text, self))
             offer.clicked.connect(partial(self._take, call))
             self._layout.insertWidget(self._layout.count() - 1, offer)
         # A passing remark lets strokes through to the picture below it.

@@ -11,7 +11,7 @@ from labelprop_core.labelling import FrameState
 from ..session import Session
 from ..theme import STATE_COLOURS, icon
 from ..words import frame_range
-from .controls import button, label, row
+from .controls import button, label, row, spin_box
 from .error_curve import ErrorCurve
 from .timeline import Timeline
 
@@ -31,11 +31,10 @@ class Transport(QWidget):
         self.timeline = Timeline(session)
         self.curve = ErrorCurve(session, self.timeline)
         self._session = session
-        self._number = QSpinBox(keyboardTracking=False, buttonSymbols=QSpinBox.ButtonSymbols.NoButtons)
-        self._number.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._number = spin_box(0, 0)
+        self._number.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self._number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self._number.valueChanged.connect(session.go_to)
-        self._number.editingFinished.connect(self._number.clearFocus)
         self._total, self._mark, self.state, self._selection = label(name="muted"), label(), label(), label()
         self._scroll = QScrollBar(Qt.Orientation.Horizontal)
         self._scroll.valueChanged.connect(lambda start: self.timeline.show_frames(start, len(self.timeline.visible)))
