@@ -60,3 +60,18 @@ class KnownLabelling:
 def files_in(folder):
     """Every file's content by its relative name."""
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def sliding_clip(count):
+    """Frames and 8-bit truth: a red square (class 2) slides to and fro over still ground (1) under a void sky."""
+    random, size = np.random.default_rng(0), (64, 96)
+    ground, square = (random.integers(0, 90, (n, n, 3), np.uint8).repeat(3, 0).repeat(3, 1) for n in (max(size), 8))
+    frames = np.tile(ground[: size[0], : size[1]], (count, 1, 1, 1))
+    truth = np.ones((count, *size), np.uint8)
+    frames[:, :16, :, 2] += 150
+    truth[:, :16] = 255
+    for index in range(count):
+        left = 8 + abs((index * 2 + 50) % 100 - 50)
+        frames[index, 28:52, left : left + 24] = square + np.uint8([160, 0, 0])
+        truth[index, 28:52, left : left + 24] = 2
+    return frames, truth

@@ -7,7 +7,7 @@ from natsort import natsorted
 
 from ..arrays import Array, Picture
 from ..errors import LabelPropError
-from ..formats.matching import _SUFFIX as MASK_SUFFIX
+from ..formats.matching import MASK_SUFFIX
 from ..media import Source
 from ..media.folder import FolderSource
 from ..media.pictures import IMAGE_SUFFIXES, describe, read_picture

@@ -9,7 +9,7 @@ from ..media import Source
 from ..media.folder import FolderSource
 from .found import Annotation
 
-_SUFFIX = re.compile(r"_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|color))$")
+MASK_SUFFIX = re.compile(r"_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|color))$")
 _FRAME_NUMBER = re.compile(r"(?:frame_?|.+_\d{6}_(?=\d{6}$))?(\d{1,18})")  # plain, CVAT's and Cityscapes' names
 
 
@@ -23,7 +23,7 @@ def match_frames(
         name = _folded(renamed.get(annotation.stem, annotation.stem))
         index = frame_called(name)
         if index is None:
-            index = frame_called(_SUFFIX.sub("", name))
+            index = frame_called(MASK_SUFFIX.sub("", name))
         if index is None:
             first, last = source.name(0), source.name(len(source) - 1)
             raise LabelPropError(f"{annotation.what} matches no frame. The frames are called {first} to {last}.")

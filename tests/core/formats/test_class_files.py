@@ -11,9 +11,9 @@ SAME = {
     "titled.txt": "Colours of 2024\n128,64,128,road\n0;10;255;café sign\n",
     "table.txt": "Name\tColor\nroad\t#804080\ncafé sign\t#000AFF\n",
     "plain.csv": "id,name,colour\n0,road,#804080\n1,café sign,#000aff\n",
-    "sheet.CSV": "Street classes;;;;\n;;;;\nClass ID; Label ;R;G;B\n0.0;road;128;64;128\n;;;;\n1,0;café sign;0;10;255;\n",
+    "sheet.CSV": "Streets;;\n;;;;\nClass ID; Label ;R;G;B\n0.0;road;128;64;128\n;;;;\n1,0;café sign;0;10;255;\n",
     "quoted.csv": 'sep=,\nname,rgb,note\n"road","128, 64, 128","a, b"\nname,rgb,note\ncafé sign,"(0,10,255)"\n',
-    "list.json": '[{"id": 0, "name": "road", "color": [128, 64, 128]}, {"ID": "1", "Name": "café sign", "hex": "000aff"}]',
+    "list.json": '[{"id": 0, "name": "road", "color": [128, 64, 128]}, {"ID":"1","Name":"café sign","hex":"000aff"}]',
     "wrapped.json": '{"labels": [{"name": "road", "color": "#804080"}, {"name": "café sign", "color": "#000aff"}]}',
     "map.json": '{"road": [128, 64, 128], "café sign": "#000aff"}',
 }

@@ -1,0 +1,145 @@
+import csv
+import glob
+import multiprocessing
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from labelprop.cli import main
+from labelprop_core import Cancelled, LabelPropError, open_source
+from labelprop_core.batch import running
+from labelprop_core.batch.job import Job
+from labelprop_core.batch.running import run_batch, run_clip
+from labelprop_core.control import Control
+from labelprop_core.formats import read_keyframes
+from tests.labelled import files_in, sliding_clip
+from tests.videos import write_images
+
+
+def make_job(folder, name, count=5, **settings):
+    frames, truth = sliding_clip(count)
+    keys = write_images(folder / f"{name} keys", {0: truth[0], count - 1: truth[-1]})
+    return Job(write_images(folder / name, frames), keys, folder / "out" / name, **settings)
+
+
+def assert_is_labelled(job):
+    source = open_source(job.source)
+    with read_keyframes(job.out, source) as masks:
+        assert (np.minimum(list(masks.values()), 255) == sliding_clip(len(source))[1]).mean() > 0.85
+    assert not list(job.out.glob(".labelprop-partial*"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 300
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+    return found
+
+
+def is_under_way(job):
+    return bool(glob.glob(".labelprop-partial*/new/labels", root_dir=job.out))  # noqa: PTH207 - folders come and go
+
+
+def test_a_bad_clip_stops_no_other_and_the_report_ranks_the_worst_first(tmp_path, capsys):
+    sound, _ = make_job(tmp_path, "a"), make_job(tmp_path, "b")
+    rows = ["source,keyframes,cuts,name", "a,a keys,,", 'b,b keys,"2,3",=half void', "absent.mp4,a keys,,"]
+    (tmp_path / "clips.csv").write_text("\n".join(rows))
+    assert main(["batch", str(tmp_path / "clips.csv"), "--out", str(tmp_path / "out"), "--workers", "2"]) == 1
+    assert_is_labelled(sound)
+    report = list(csv.DictReader((tmp_path / "out/report.csv").read_text().splitlines()))
+    assert [(row["name"], row["status"]) for row in report] == [
+        ("absent", "failed"),
+        ("'=half void", "done"),
+        ("a", "done"),
+    ]
+    assert "absent.mp4" in report[0]["message"]
+    assert report[1]["worst_frame"] == "00002"
+    assert float(report[1]["expected_error"]) > 0.33 > float(report[2]["expected_error"])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]] == ["absent", "=half", "a"]
+
+
+def test_a_clip_is_redone_only_when_something_it_depends_on_changes(tmp_path):
+    job = make_job(tmp_path, "a")
+    first, files = run_clip(job), files_in(job.out)
+    assert run_clip(job) == replace(first, status="kept")
+    assert files_in(job.out) == files
+    frames, truth = sliding_clip(5)
+    for change in (
+        lambda: (job.out / "labels/00002.png").unlink(),
+        lambda: write_images(job.keyframes, {0: truth[1]}),
+        lambda: write_images(job.source, {2: frames[3]}),
+    ):
+        change()
+        assert run_clip(job).status == "done"
+    assert run_clip(replace(job, cuts=())).status == "done"
+
+
+@pytest.mark.parametrize("mishap", ["killed", "cancelled"])
+def test_an_interrupted_clip_leaves_no_export_and_the_next_run_resumes(tmp_path, monkeypatch, mishap):
+    monkeypatch.setattr(running, "_POLL_SECONDS", 0.002)
+    jobs, control = [make_job(tmp_path, "short"), make_job(tmp_path, "long", 60)], Control()
+    assert run_clip(jobs[0]).status == "done"
+    with ThreadPoolExecutor() as pool:
+        batch = pool.submit(run_batch, jobs[1:], tmp_path / "out", control)
+        wait_until(lambda: is_under_way(jobs[1]))
+        if mishap == "killed":
+            (process,) = multiprocessing.active_children()
+            process.kill()
+            assert [(outcome.status, "process ended" in outcome.message) for outcome in batch.result()] == [
+                ("failed", True)
+            ]
+        else:
+            control.cancel.set()
+            assert isinstance(batch.exception(), Cancelled)
+    assert not multiprocessing.active_children()
+    assert not (jobs[1].out / "labels").exists()
+    assert [run_clip(job).status for job in jobs] == ["kept", "done"]
+    assert_is_labelled(jobs[1])
+
+
+def test_a_dask_cluster_finishes_although_a_worker_is_killed(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    jobs = [make_job(tmp_path, name, 40) for name in "abc"]
+    about = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def start(*words):
+            command = [sys.executable, "-m", "dask", *words, "--scheduler-file", about, "--host", "127.0.0.1"]
+            process = stack.enter_context(subprocess.Popen([*command, "--no-dashboard"], stderr=subprocess.DEVNULL))
+            stack.callback(process.kill)
+            return process
+
+        start("scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0")
+        workers = {name: start("worker", "--no-nanny", "--nthreads", "1", "--name", name) for name in ("one", "two")}
+        wait_until(about.exists)
+        client = stack.enter_context(distributed.Client(scheduler_file=about, set_as_default=False))
+        client.wait_for_workers(2, 300)
+        pool = stack.enter_context(ThreadPoolExecutor())
+        batch = pool.submit(run_batch, jobs, tmp_path / "out", Control(), scheduler=client.scheduler.address)
+        wait_until(lambda: any(map(is_under_way, jobs)))
+        busy = next(address for address, tasks in client.processing().items() if tasks)
+        workers[client.scheduler_info()["workers"][busy]["name"]].kill()
+        outcomes = batch.result()
+        assert len(client.nthreads()) == 1
+    assert sorted((outcome.name, outcome.status != "failed") for outcome in outcomes) == [(n, True) for n in "abc"]
+    for job in jobs:
+        assert_is_labelled(job)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(running, "_CONNECT_SECONDS", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(LabelPropError, match=f"No Dask scheduler answers at {address}"):
+            run_batch([make_job(tmp_path, "a")], tmp_path / "out", Control(), scheduler=address)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,119 @@
+"""Other projects' readers get from our files what we meant. Most of them need the environment of `.ci/readers`."""
+
+import json
+import os
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from PIL import Image
+from pycocotools.coco import COCO
+
+from labelprop_core import VOID, open_source
+from labelprop_core.formats import ExportOptions, export, read_classes, read_keyframes
+from tests.labelled import CLASSES, SIZE, KnownLabelling
+from tests.videos import numbered_frames, write_images
+
+
+@pytest.fixture
+def read_back(tmp_path):
+    if "LABELPROP_READERS" not in os.environ:
+        pytest.skip("run .ci/readers")
+
+    def read(reader, path):
+        python = Path(os.environ["LABELPROP_READERS"], "bin", "python")
+        subprocess.run(
+            [python, Path(__file__).with_name("read_back.py"), reader, path, tmp_path / "read.npz"], check=True
+        )
+        with np.load(tmp_path / "read.npz") as read:
+            return dict(read)
+
+    return read
+
+
+def as_names(labels, names):
+    return np.vectorize(names.get, ["U40"])(labels)
+
+
+def assert_names_match(read, labelling, names):
+    assert sorted(read) == sorted(labelling.source.name(index) for index in range(4))
+    for index in range(4):
+        assert np.array_equal(read[labelling.source.name(index)], as_names(labelling.labels(index), names))
+
+
+@pytest.mark.parametrize("first", ["road", "background"])
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("cvat", {3: "ring_ outer", 7: "自転車 rider", VOID: "void"}),
+        ("camvid", {3: "ring:_outer", 7: "自転車_rider", VOID: "Void"}),
+    ],
+)
+def test_datumaro(tmp_path, read_back, name, written, first):
+    frames = {f"frame {index}": frame for index, frame in enumerate(numbered_frames(4, SIZE))}
+    classes = [replace(CLASSES[0], name=first), *CLASSES[1:3], replace(CLASSES[3], colour=CLASSES[2].colour)]
+    labelling = KnownLabelling(open_source(write_images(tmp_path / "frames", frames)), classes)
+    export(labelling, tmp_path / "out", name, ExportOptions(images=True))
+    assert_names_match(read_back(name, tmp_path / "out"), labelling, {0: first, 254: "=pole"} | written)
+
+
+@pytest.mark.parametrize("preset", ["cityscapes", "cityscapes19"])
+def test_cityscapes_scripts(tmp_path, read_back, preset):
+    labelling = KnownLabelling(classes=read_classes(preset))
+    export(labelling, tmp_path / "out", "cityscapes")
+    names = {label_class.id: label_class.name for label_class in labelling.classes} | {VOID: "unlabeled"}
+    assert_names_match(read_back("cityscapes", tmp_path / "out"), labelling, names)
+
+
+def test_vos_benchmark(tmp_path, read_back):
+    labelling = KnownLabelling()
+    export(labelling, tmp_path / "out", "davis")
+    write_images(tmp_path / "truth/clip", [labelling.labels(index).astype(np.uint8) for index in range(4)])
+    assert read_back("davis", tmp_path / "out")["score"] == pytest.approx(100)
+
+
+def test_we_draw_shapes_as_labelme_does(tmp_path, read_back):
+    outlines = {
+        "polygon": [[3.5, 2.2], [40.7, 6], [20, 33.4], [18, 12]],
+        "rectangle": [[30.2, 20.6], [45.5, 30]],
+        "circle": [[10, 25], [14.5, 28]],
+        "linestrip": [[45, 0], [48, 12], [38, 14]],
+        "point": [[24, 18]],
+    }
+    shapes = [{"label": kind, "shape_type": kind, "points": points} for kind, points in outlines.items()]
+    content = {"shapes": shapes, "imageHeight": SIZE[0], "imageWidth": SIZE[1], "imageData": None}
+    (tmp_path / "00000.json").write_text(json.dumps(content))
+    masks = read_keyframes(tmp_path, KnownLabelling().source)
+    names = {label_class.id: label_class.name for label_class in masks.classes} | {VOID: "void"}
+    assert np.array_equal(read_back("labelme", tmp_path)["00000"], as_names(masks[0], names))
+
+
+@pytest.mark.filterwarnings("ignore:__array__:DeprecationWarning")
+def test_pycocotools(tmp_path):
+    labelling = KnownLabelling()
+    export(labelling, tmp_path, "coco")
+    coco = COCO(tmp_path / "annotations.json")
+    assert {key: category["name"] for key, category in coco.cats.items()} == {c.id: c.name for c in CLASSES}
+    assert len(coco.anns) == 4 * len(CLASSES)
+    for annotation in coco.anns.values():
+        index = int(Path(coco.imgs[annotation["image_id"]]["file_name"]).stem)
+        expected = labelling.labels(index) == annotation["category_id"]
+        rows, columns = np.nonzero(expected)
+        assert np.array_equal(coco.annToMask(annotation), expected)
+        assert annotation["area"] == expected.sum()
+        assert annotation["bbox"] == [columns.min(), rows.min(), np.ptp(columns) + 1, np.ptp(rows) + 1]
+
+
+def test_yolo_with_pillow_and_yaml(tmp_path):
+    labelling = KnownLabelling()
+    export(labelling, tmp_path, "yolo")
+    about = yaml.safe_load((tmp_path / "data.yaml").read_bytes())
+    assert sorted(about["names"]) == list(range(255))
+    assert all(about["names"][label_class.id] == label_class.name for label_class in CLASSES)
+    assert (tmp_path / about["train"] / "00002.png").is_file()
+    with Image.open(tmp_path / about["masks_dir"] / "train/00002.png") as mask:
+        assert mask.mode == "L"
+        assert np.array_equal(mask, np.minimum(labelling.labels(2), 255))
