@@ -1,10 +1,16 @@
 from .arrays import UNTOUCHED as UNTOUCHED
 from .arrays import VOID as VOID
 from .classes import LabelClass as LabelClass
+from .control import Control as Control
 from .errors import Cancelled as Cancelled
 from .errors import LabelPropError as LabelPropError
+from .formats import ExportOptions as ExportOptions
+from .formats import export as export
+from .formats import read_classes as read_classes
+from .formats import read_keyframes as read_keyframes
 from .media import Source as Source
 from .media import open_source as open_source
 from .methods import METHODS as METHODS
+from .project import Project as Project
 from .propagation import propagate as propagate
 from .result import FrameResult as FrameResult

@@ -18,6 +18,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no arrays. Handing arrays to its helpers then costs no reference counting."""
+    return cast(Function, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
+
+
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Protocol
 
+from .arrays import Labels
 from .classes import LabelClass
 from .media import Source
 from .result import FrameResult
@@ -30,6 +31,9 @@ class Labelling(Protocol):
     def state(self, index: int) -> FrameState: ...
 
     def is_reviewed(self, index: int) -> bool: ...
+
+    def labels(self, index: int) -> Labels:
+        """The same as `result(index).labels`, but quicker."""
 
     def result(self, index: int) -> FrameResult:
         """The frame's labels, with all paint on top."""

@@ -2,8 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -18,7 +20,7 @@ def thread_count() -> int:
     return min(usable or 1, MAX_THREADS)
 
 
-def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:
     """Like `map`, in order, but working a few items ahead. Closing the iterator ends its threads."""
     threads = thread_count()
     pool = ThreadPoolExecutor(threads, "labelprop")
@@ -32,3 +34,23 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iter
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def run_ahead(items: Generator[Item, None, None], depth: int) -> Iterator[Iterator[Item]]:
+    """Start a generator on a thread of its own, which stays up to `depth` items ahead of the reader."""
+    pool = ThreadPoolExecutor(1, "labelprop")
+
+    def fetch() -> list[Item]:
+        return list(islice(items, 1))
+
+    def read(pending: deque[Future[list[Item]]]) -> Iterator[Item]:
+        while ready := pending.popleft().result():
+            pending.append(pool.submit(fetch))
+            yield ready[0]
+
+    try:
+        yield read(deque(pool.submit(fetch) for _ in range(depth)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        items.close()

@@ -40,6 +40,10 @@ class Spool:
             self._file.seek(offset)
             return [np.load(self._file) for _ in range(count)]
 
+    def __contains__(self, key: Hashable) -> bool:
+        with self._lock:
+            return key in self._held or key in self._written
+
     def __enter__(self) -> Self:
         return self
 

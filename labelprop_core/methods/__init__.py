@@ -29,7 +29,10 @@ METHODS = {
 }
 
 
-def load_method(name: str) -> "Method":
+def load_method(name: "str | Method") -> "Method":
+    """The method of this name. A function that follows the protocol stands for itself."""
+    if callable(name):
+        return name
     if name not in METHODS:
         raise LabelPropError(f"There is no method called {name!r}. Choose from {', '.join(METHODS)}.")
     module, function = METHODS[name].location.split(":")

@@ -7,25 +7,34 @@ import numpy as np
 
 from ..arrays import Array, Flow, Picture, Size
 
-# Lifting the shadows gives dark footage the same say in the flow as bright footage.
+# Lifting the shadows gives dark footage the same say as bright footage.
 _LIFT = ((np.arange(256) / 255) ** 0.6 * 255).astype(np.uint8)
-_SMALLEST_SIDE = 32
+_SMALLEST_SIDE = 48  # DIS rejects tiny pictures
+
+
+def lifted(image: Array) -> Array:
+    return cv2.LUT(image, _LIFT)
 
 
 def lifted_grey(picture: Picture) -> Array:
-    return cv2.LUT(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), _LIFT)
+    return lifted(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
 
 
-def dis_flow(grey: Array, other: Array) -> Flow:
-    """Where each pixel of `grey` is in `other`, as an offset."""
+def dis_flow(grey: Array, other: Array, aligned: bool = False) -> Flow:
+    """Where each pixel of `grey` is in `other`, as an offset.
+
+    With `aligned`, the pictures are known to lie within a few pixels of each other, which cuts the cost to a third.
+    """
     height, width = grey.shape
-    padding = [(0, max(0, _SMALLEST_SIDE - side)) for side in grey.shape]  # DIS rejects tiny pictures
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     solver.setFinestScale(0)
-    solver.setPatchStride(4)
-    solver.setGradientDescentIterations(12)
-    solver.setVariationalRefinementIterations(2)
-    flow = solver.calc(np.pad(grey, padding, "edge"), np.pad(other, padding, "edge"), None)
+    solver.setPatchStride(6 if aligned else 4)
+    solver.setGradientDescentIterations(6 if aligned else 12)
+    solver.setVariationalRefinementIterations(0 if aligned else 2)
+    if aligned:
+        solver.setCoarsestScale(2)
+    border = 0, max(0, _SMALLEST_SIDE - height), 0, max(0, _SMALLEST_SIDE - width), cv2.BORDER_REPLICATE
+    flow = solver.calc(cv2.copyMakeBorder(grey, *border), cv2.copyMakeBorder(other, *border), None)
     return np.ascontiguousarray(flow[:height, :width])
 
 
@@ -39,3 +48,33 @@ def sample(image: Array, coordinates: Flow, nearest: bool = False) -> Array:
     """Read `image` at a map of (x, y) coordinates; outside it, read the nearest edge."""
     interpolation = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
     return cv2.remap(image, coordinates, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def follow(flow: Flow, onward: Flow) -> Flow:
+    """The offset of going along `flow`, and from there along `onward`."""
+    return flow + sample(onward, pixel_grid(flow.shape[:2]) + flow)
+
+
+def resize_flow(flow: Flow, size: Size, nearest: bool = False) -> Flow:
+    """The same motion on pictures of another size."""
+    height, width = flow.shape[:2]
+    if (height, width) == size:
+        return flow
+    resized = cv2.resize(flow, size[::-1], interpolation=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
+    return cv2.multiply(resized, (size[1] / width, size[0] / height, 0, 0), resized)
+
+
+def length(flow: Flow) -> Array:
+    return cv2.magnitude(*cv2.split(flow))
+
+
+def mismatch(picture: Picture, other: Picture, flow: Flow, window: int = 5) -> Array:
+    """The mean colour difference, in a window around each pixel, between `picture` and `other` read along `flow`."""
+    gap = cv2.absdiff(picture, sample(other, pixel_grid(flow.shape[:2]) + flow))
+    return cv2.boxFilter(cv2.cvtColor(gap, cv2.COLOR_RGB2GRAY), cv2.CV_32F, (window, window))
+
+
+def better_of(picture: Picture, other: Picture, flow: Flow, rival: Flow, window: int = 5) -> Flow:
+    """`flow`, with `rival` wherever that matches the colours better."""
+    wins = mismatch(picture, other, rival, window) < mismatch(picture, other, flow, window)
+    return cv2.copyTo(rival, wins.view(np.uint8), flow.copy())

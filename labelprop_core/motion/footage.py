@@ -1,6 +1,6 @@
 """A source as the methods see it: at a working size, with its motion cached."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from threading import Lock
 
 import cv2
@@ -13,8 +13,10 @@ from ..media import Source
 from ..parallel import parallel_map
 from .cache import ArrayCache
 from .flow import dis_flow, lifted_grey
+from .leaps import robust_flow
 
 WORKING_PIXELS = 720 * 960
+_COARSE_PIXELS = 180 * 240, 240 * 428  # a quarter of the working size, within these bounds
 _FLOW_STEPS = 32  # cached flow is rounded to this many steps a pixel
 
 
@@ -25,26 +27,27 @@ def fit_within(size: Size, pixels: int) -> Size:
 
 
 class Footage:
-    """Any thread may use it. The arrays that it returns are shared, so nobody writes to them."""
+    """Any thread may use it. The arrays that it returns are shared, so nobody writes to them.
+
+    Labels are decided at the working size, `size`. Whatever needs no fine detail is done at `coarse_size`.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.size = fit_within(source.size, WORKING_PIXELS)
+        self.coarse_size = fit_within(self.size, int(np.clip(self.size[0] * self.size[1] / 4, *_COARSE_PIXELS)))
         self._cache = ArrayCache()
-        self._pictures: LRUCache[int, Picture] = LRUCache(64 << 20, getsizeof=lambda picture: picture.nbytes)
+        self._recent: LRUCache[Hashable, Array] = LRUCache(64 << 20, getsizeof=lambda array: array.nbytes)
         self._lock = Lock()
 
     def picture(self, index: int) -> Picture:
         """A frame at the working size."""
         if self.size == self.source.size:
             return self.source[index]
-        with self._lock:
-            picture = self._pictures.get(index)
-        if picture is None:
-            picture = cv2.resize(self.source[index], self.size[::-1], interpolation=cv2.INTER_AREA)
-            with self._lock:
-                self._pictures[index] = picture
-        return picture
+        return self._remembered(("working", index), lambda: _shrink(self.source[index], self.size))
+
+    def coarse_picture(self, index: int) -> Picture:
+        return self._remembered(("coarse", index), lambda: _shrink(self.picture(index), self.coarse_size))
 
     def labels_at_working_size(self, labels: Array) -> Array:
         return cv2.resize(labels, self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
@@ -55,15 +58,38 @@ class Footage:
 
     def flow(self, index: int, other: int) -> Flow:
         """Where each pixel of frame `index` is in frame `other`, as an offset at the working size."""
+        return self._cached_flow(
+            f"flow1-{index}-{other}",
+            lambda: dis_flow(lifted_grey(self.picture(index)), lifted_grey(self.picture(other))),
+        )
 
-        def compute() -> Array:
-            flow = dis_flow(lifted_grey(self.picture(index)), lifted_grey(self.picture(other)))
-            return np.rint(np.clip(flow * _FLOW_STEPS, -32767, 32767)).astype(np.int16)
-
-        return self.cached(f"flow1-{index}-{other}", compute) * np.float32(1 / _FLOW_STEPS)
+    def coarse_flow(self, index: int, other: int) -> Flow:
+        """Like `flow`, but at the coarse size, for a quarter of the cost, and better at large steps."""
+        return self._cached_flow(
+            f"coarse1-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
+        )
 
     def prepare(self, frames: range, control: Control) -> None:
-        """Compute ahead the motion that the default method needs between these frames."""
+        """Compute ahead the motion between these frames that the default method needs wherever its keyframes are."""
         pairs = [pair for index in frames[1:] for pair in ((index, index - 1), (index - 1, index))]
-        for done, _ in enumerate(parallel_map(lambda pair: self.flow(*pair), pairs), 1):
+        for done, _ in enumerate(parallel_map(lambda pair: self.coarse_flow(*pair), pairs), 1):
             control.advance_to(done / len(pairs))
+
+    def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
+        def rounded() -> Array:
+            return np.rint(np.clip(compute() * _FLOW_STEPS, -32767, 32767)).astype(np.int16)
+
+        return self._remembered(name, lambda: self.cached(name, rounded)) * np.float32(1 / _FLOW_STEPS)
+
+    def _remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
+        with self._lock:
+            array = self._recent.get(key)
+        if array is None:
+            array = compute()
+            with self._lock:
+                self._recent[key] = array
+        return array
+
+
+def _shrink(picture: Picture, size: Size) -> Picture:
+    return cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA)

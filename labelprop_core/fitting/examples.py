@@ -1,0 +1,91 @@
+"""The spans that the networks learn from: generated ones, and cuttings of real clips."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..arrays import Labels, Picture
+from ..control import Control
+from ..media import ArraySource
+from ..methods.protocol import Anchor, Task
+from ..motion import Footage
+from ..motion.flow import pixel_grid, sample
+from ..motion.footage import fit_within
+from ..scenes import street_scene
+from ..scenes.collage import collage_scene
+from ..scenes.render import noise
+from .clips import Clip, as_keyframe
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    origin: str
+    frames: list[Picture]
+    truth: list[Labels]
+    one_keyframe: bool
+
+    def task(self) -> Task:
+        last = len(self.frames) - 1
+        keys, inferred = ([0], range(1, last + 1)) if self.one_keyframe else ([0, last], range(1, last))
+        anchors = [Anchor(key, as_keyframe(self.truth[key])) for key in keys]
+        return Task(Footage(ArraySource(self.frames)), inferred, anchors, Control())
+
+
+def generated_examples(count: int) -> Iterator[Example]:
+    for seed in range(count):
+        random = np.random.default_rng([1, seed])
+        length = int(random.choice([4, 7, 11, 16, 26]))
+        if seed % 5 == 0:
+            pace = random.choice([1, 2, 4]) * 20 / length
+            scene = street_scene(length, (270, 400), seed + 1, pace)  # seed 0 is the demo's and the tests'
+        else:
+            scene = collage_scene(length, (270, 400), seed)
+        frames, truth = scene.frames, scene.truth
+        if random.random() < 0.8:
+            frames = _filmed(random, frames, dusk=random.random() < 0.25)
+        if random.random() < 0.5:
+            wobble = random.uniform(0.3, 1.3)
+            truth = [_roughly_painted(random, labels, wobble) for labels in truth]
+        order = random.choice([1, -1])
+        yield Example("generated", frames[::order], truth[::order], random.random() < 0.3)
+
+
+def cuttings(clip: Clip, count: int) -> Iterator[Example]:
+    """Stretches at other gaps, speeds, sizes and light, forward and backward, with one keyframe or two."""
+    random = np.random.default_rng(zlib.crc32(clip.name.encode()))
+    for number in range(count):
+        stride = [1, 1, 2, 1, 4, 1, 2, 8][number % 8]
+        stride = max(1, min(stride, clip.gap // 2))
+        reach = min(clip.gap * random.uniform(0.7, 1.6), len(clip.source) - 1)
+        steps = max(2, int(reach / stride))
+        first = random.integers(len(clip.source) - steps * stride)
+        indices = range(first, first + steps * stride + 1, stride)[:: random.choice([1, -1])]
+        size = clip.source.size if number % 4 == 0 else fit_within(clip.source.size, int(random.uniform(130e3, 260e3)))
+        frames = [cv2.resize(clip.source[index], size[::-1], interpolation=cv2.INTER_AREA) for index in indices]
+        truth = [cv2.resize(clip.truth(index), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for index in indices]
+        if number % 5 == 2:
+            frames = _filmed(random, frames, dusk=True)
+        yield Example(clip.name, frames, truth, number % 4 == 1)
+
+
+def _filmed(random: np.random.Generator, frames: list[Picture], dusk: bool) -> list[Picture]:
+    """Add a camera's softness, drifting exposure, noise and compression."""
+    gamma, gain = (random.uniform(1.2, 1.8), random.uniform(0.25, 0.6)) if dusk else (1, 1)
+    exposure = gain * np.exp(np.cumsum(random.normal(0, random.choice([0.002, 0.02]), len(frames))))
+    softness, grain, quality = random.uniform(0.3, 1), random.uniform(0, 3), int(random.uniform(60, 96))
+    filmed = []
+    for frame, brightness in zip(frames, exposure, strict=True):
+        light = (255 * brightness * (np.arange(256) / 255) ** gamma).astype(np.float32)
+        exposed = cv2.GaussianBlur(light[frame], (0, 0), softness) + grain * noise(random, frame.shape[:2], 1.3, 3)
+        packed = cv2.imencode(".jpg", np.clip(exposed, 0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        filmed.append(cv2.imdecode(packed, cv2.IMREAD_COLOR))
+    return filmed
+
+
+def _roughly_painted(random: np.random.Generator, labels: Labels, wobble: float) -> Labels:
+    return sample(
+        labels, pixel_grid(labels.shape) + np.float32(wobble) * noise(random, labels.shape, 14, 2), nearest=True
+    )

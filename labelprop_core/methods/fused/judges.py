@@ -1,0 +1,58 @@
+"""The three fitted networks that turn evidence into probabilities. They are the same for every class and clip."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from ...arrays import Array, Size
+from .evidence import CANDIDATES
+from .perceptron import Perceptron, softmax
+
+STAGES = SWEEP, MERGE, REFINE = "sweep", "merge", "refine"
+
+
+@dataclass(frozen=True, eq=False)
+class Hearing:
+    """Some pixels of one frame, and the evidence on them."""
+
+    stage: str
+    index: int
+    size: Size
+    pixels: Array  # flat indices
+    candidates: Array  # (pixels, CANDIDATES) places in `ids`, or -1
+    features: Array
+    ids: Array
+
+
+# Gives the probability of each candidate, and last that of "none of them".
+Judge: TypeAlias = Callable[[Hearing], Array]
+
+
+def judge_with(networks: Mapping[str, Perceptron]) -> Judge:
+    def judge(hearing: Hearing) -> Array:
+        logits = networks[hearing.stage].logits(hearing.features)
+        logits[:, :CANDIDATES][hearing.candidates < 0] = -1e3
+        return softmax(logits)
+
+    return judge
+
+
+def weights_path(method: str) -> Path:
+    return Path(str(files("labelprop_resources"))) / "weights" / f"{method}.npz"
+
+
+@cache
+def load_networks(path: Path) -> dict[str, Perceptron]:
+    with np.load(path) as saved:
+        return {stage: Perceptron(tuple(saved[f"{stage}_widths"].tolist()), saved[stage]) for stage in STAGES}
+
+
+def save_networks(path: Path, networks: Mapping[str, Perceptron]) -> None:
+    arrays = {stage: network.parameters for stage, network in networks.items()}
+    arrays |= {f"{stage}_widths": np.array(network.widths) for stage, network in networks.items()}
+    np.savez(path, allow_pickle=False, **arrays)

@@ -1,0 +1,119 @@
+"""Running the stages over a span, on threads, in memory that does not grow with its length."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
+from functools import cache
+from typing import Protocol
+
+from threadpoolctl import ThreadpoolController
+
+from ...arrays import Array
+from ...motion.tracks import Track, follow_tracks
+from ...parallel import parallel_map, run_ahead
+from ...result import FrameResult
+from ...spool import Spool
+from ..enlarge import enlarge
+from ..protocol import Task
+from .appearance import Appearance
+from .judges import Judge
+from .keyframe import Keyframe, class_traits, prepare_keyframes
+from .slivers import Slivers
+from .stages import Sighting, Stages
+from .votes import result_from_votes
+
+_TRACKS_AHEAD, _SIGHTINGS_AHEAD = 6, 2
+
+
+class Adviser(Protocol):
+    """A further source of evidence, which `deep` brings. Its arrays have the coarse size."""
+
+    def features(self, index: int) -> Array:
+        """More inputs for the appearance model, (height, width, n)."""
+
+    def votes(self, index: int) -> Array: ...
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def fuse(
+    task: Task, judge: Judge, hire: Callable[[Sequence[Keyframe]], Adviser] | None = None
+) -> Iterator[FrameResult]:
+    with ExitStack() as stack:
+        # Our threads already fill the cores, and sums split over BLAS threads would vary with their number.
+        stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        tracks = [
+            stack.enter_context(
+                run_ahead(follow_tracks(task.footage, anchor.index, task.away_from(anchor)), _TRACKS_AHEAD)
+            )
+            for anchor in task.anchors
+        ]
+        span = _Span(task, judge, hire, stack.enter_context(Spool()))
+        sweeps = [
+            stack.enter_context(run_ahead(span.sweep(side, tracks[side]), _SIGHTINGS_AHEAD))
+            for side in range(len(tracks))
+        ]
+        yield from stack.enter_context(closing(parallel_map(span.finish, span.pair_up(sweeps))))
+
+
+class _Span:
+    def __init__(
+        self, task: Task, judge: Judge, hire: Callable[[Sequence[Keyframe]], Adviser] | None, waiting: Spool
+    ) -> None:
+        self._task = task
+        self._waiting = waiting  # sightings of frames that only one sweep has reached
+        ids, self._keyframes = prepare_keyframes(task)
+        self._adviser = hire(self._keyframes) if hire else None
+        self._appearance = Appearance(
+            [task.footage.coarse_picture(keyframe.index) for keyframe in self._keyframes],
+            [self._extra_features(keyframe.index) for keyframe in self._keyframes],
+            [keyframe.coarse.leaders for keyframe in self._keyframes],
+            len(ids),
+            task.control,
+        )
+        shrunk = task.footage.size != task.footage.source.size
+        self._slivers = {anchor.index: Slivers(task.footage, anchor) for anchor in task.anchors if shrunk}
+        self._stages = Stages(task, judge, ids, class_traits(self._keyframes, self._appearance.reliability))
+
+    def sweep(self, side: int, tracks: Iterator[Track]) -> Generator[Sighting]:
+        keyframe, frames = self._keyframes[side], self._task.away_from(self._task.anchors[side])
+        last = keyframe.coarse
+        for index, track in zip(frames, tracks, strict=True):
+            opinions = self._opinions(index)
+            step = self._task.footage.coarse_flow(index, index - frames.step)
+            last = self._stages.sweep(index, keyframe, track, opinions, step, last)
+            yield Sighting(index, keyframe, track, opinions, last.votes)
+
+    def pair_up(self, sweeps: Sequence[Iterator[Sighting]]) -> Iterator[list[Sighting]]:
+        """Each frame's sightings, once all are in. Two sweeps cross in the middle, so that is where results begin."""
+        for done, abreast in enumerate(zip(*sweeps, strict=True)):
+            self._task.control.advance_to(done / len(self._task.frames))
+            for side, seen in enumerate(abreast):
+                if len(abreast) == 1:
+                    yield [seen]
+                elif seen.index in self._waiting:
+                    offsets, doubts, votes, *opinions = self._waiting[seen.index]
+                    yield [
+                        Sighting(seen.index, self._keyframes[1 - side], Track(offsets, doubts), opinions, votes),
+                        seen,
+                    ]
+                else:
+                    self._waiting[seen.index] = [seen.track.offsets, seen.track.doubts, seen.votes, *seen.opinions]
+
+    def finish(self, sightings: list[Sighting]) -> FrameResult:
+        votes = self._stages.refine(sightings, self._stages.merge(sightings))
+        result = enlarge(result_from_votes(sightings[0].index, votes, self._stages.ids), self._task.footage.source.size)
+        for seen in sightings[::-1] if self._slivers else ():
+            self._slivers[seen.keyframe.index].restore(result, seen.track)
+        return result
+
+    def _extra_features(self, index: int) -> Array | None:
+        return self._adviser.features(index) if self._adviser else None
+
+    def _opinions(self, index: int) -> Sequence[Array]:
+        if index in self._waiting:
+            return self._waiting[index][3:]
+        looks = self._appearance.votes(self._task.footage.coarse_picture(index), self._extra_features(index))
+        return [looks, self._adviser.votes(index)] if self._adviser else [looks]
