@@ -1,8 +1,7 @@
 """Graph cuts: the solver, touch-ups, and their spread to neighbouring frames."""
 
-from .kernels import warm_up
 from .settle import with_paint
 from .spreading import spread
-from .touchup import touch_up
+from .touchup import touch_up, warm_up
 
 __all__ = ["spread", "touch_up", "warm_up", "with_paint"]

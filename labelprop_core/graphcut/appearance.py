@@ -19,7 +19,8 @@ class Palette:
         self._own = self.bins(lab)
 
     def bins(self, lab: Array) -> Array:
-        return sum(table.take(lab[..., channel]) for channel, table in enumerate(self._tables))
+        light, red, yellow = (table.take(lab[..., channel]) for channel, table in enumerate(self._tables))
+        return light + red + yellow
 
     def learn(self, weights: Array) -> Array:
         """The log-probability of each bin, among the picture's pixels weighted thus."""

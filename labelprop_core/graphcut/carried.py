@@ -1,13 +1,14 @@
 """A corrected region, carried by optical flow to a frame nearby, and what it says about that frame."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from ..arrays import Array, Flow, Mask, Picture, Size
 from ..motion import Footage
-from ..motion.flow import pixel_grid, sample
+from ..motion.flow import follow, pixel_grid, resize_flow, sample
 from ..result import FrameResult
 from .appearance import Palette
 from .judge import log_odds
@@ -20,11 +21,10 @@ _MARGIN = 0.03  # in frame diagonals
 
 def origins(footage: Footage, start: int, frames: range) -> Iterator[Flow]:
     """For frames that lead away from `start`, where each pixel is in `start`, at the working size."""
-    origin = grid = pixel_grid(footage.size)
-    for index in frames:
-        origin = sample(origin, grid + footage.flow(index, start))
-        start = index
-        yield origin
+    offsets = np.zeros((*footage.coarse_size, 2), np.float32)
+    for previous, index in pairwise([start, *frames]):
+        offsets = follow(footage.coarse_flow(index, previous), offsets)
+        yield pixel_grid(footage.size) + resize_flow(offsets, footage.size)
 
 
 class Correction:

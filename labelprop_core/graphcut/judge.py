@@ -1,39 +1,33 @@
-"""The small fitted networks that turn a correction's evidence into a probability."""
+"""The two small fitted networks that turn a correction's evidence into a probability."""
 
 from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 
 import numpy as np
 
-from ..arrays import Array
-
-WEIGHTS = "corrections.npz"
-LAYERS = 3
+from ..arrays import Array, Mask
+from ..methods.fused.judges import weights_path
+from ..methods.fused.perceptron import Perceptron, softmax
 
 
 @cache
-def weights() -> dict[str, Array]:
-    with files("labelprop_resources").joinpath(WEIGHTS).open("rb") as file:
-        return dict(np.load(file))
+def network(name: str) -> Perceptron:
+    with np.load(weights_path(name)) as saved:
+        return Perceptron(tuple(saved["widths"].tolist()), saved["parameters"])
 
 
-def table(evidence: Sequence[Array | float], where: Array) -> Array:
-    """One row a kind of evidence, and one column for each of these flat pixel indices."""
-    rows = np.empty((len(evidence), len(where)), np.float32)
-    for row, values in zip(rows, evidence, strict=True):
-        row[:] = values.take(where) if np.ndim(values) and isinstance(values, np.ndarray) else values
-    return rows
+def table(evidence: Sequence[Array | float], pixels: Array) -> Array:
+    """One row for each of these flat pixel indices, and one column a kind of evidence."""
+    columns = np.empty((len(evidence), len(pixels)), np.float32)
+    for column, values in zip(columns, evidence, strict=True):
+        column[:] = values.take(pixels) if isinstance(values, np.ndarray) else values
+    return columns.T
 
 
-def judge(network: str, evidence: Sequence[Array | float], where: Array) -> Array:
-    """The probability that each pixel in the mask `where` has the corrected class, and 0 elsewhere."""
-    values = table(evidence, np.flatnonzero(where))
-    for layer in range(LAYERS):
-        values = weights()[f"{network}-matrix{layer}"] @ (np.maximum(values, 0, out=values) if layer else values)
-        values += weights()[f"{network}-bias{layer}"][:, None]
+def judge(name: str, evidence: Sequence[Array | float], where: Mask) -> Array:
+    """The probability that each pixel of `where` has the corrected class, and 0 elsewhere."""
     chance = np.zeros(where.shape, np.float32)
-    chance[where] = 0.5 + 0.5 * np.tanh(values[0] / 2)
+    chance[where] = softmax(network(name).logits(table(evidence, np.flatnonzero(where))))[:, 1]
     return chance
 
 

@@ -6,14 +6,6 @@ from ..arrays import Array, Mask, Picture
 from ..jit import kernel
 
 
-def warm_up() -> None:
-    """Compile the kernels now, so that the first stroke does not wait for them."""
-    plane, picture = np.zeros((1, 1), np.uint8), np.zeros((1, 1, 3), np.uint8)
-    geodesic(np.zeros((4, 1, 1), np.float32), plane.view(bool))
-    sharpen(plane, plane, picture, picture)
-    raise_class(np.zeros((2, 1, 1), np.uint16), np.zeros((2, 1, 1), np.uint8), 0, plane, 0, 0)
-
-
 @kernel
 def geodesic(lengths: Array, seeds: Mask) -> tuple[Array, Array]:
     """Each pixel's distance from the nearest seed, and that seed's flat index.
@@ -79,21 +71,21 @@ def raise_class(ids: Array, levels: Array, class_id: int, chance: Array, top: in
     last = len(ids) - 1
     for y in range(chance.shape[0]):
         for x in range(chance.shape[1]):
-            level = np.int64(chance[y, x])
+            level = int(chance[y, x])
             if level == 0:
                 continue
             row, column = top + y, left + x
             place, old = last, 0
             for rank in range(last, -1, -1):
                 if ids[rank, row, column] == class_id and (rank == 0 or levels[rank, row, column] > 0):
-                    place, old = rank, np.int64(levels[rank, row, column])
+                    place, old = rank, int(levels[rank, row, column])
             if level <= old or (old == 0 and level <= levels[last, row, column]):
                 continue
             kept = (255 - level) / (255 - old)
             for rank in range(last + 1):
                 levels[rank, row, column] *= kept
             if level < 128 and place > 0:
-                level = min(level, np.int64(levels[0, row, column]))
+                level = min(level, int(levels[0, row, column]))
             while place > 0 and level > levels[place - 1, row, column]:
                 ids[place, row, column] = ids[place - 1, row, column]
                 levels[place, row, column] = levels[place - 1, row, column]

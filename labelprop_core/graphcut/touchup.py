@@ -35,6 +35,13 @@ def touch_up(picture: Picture, result: FrameResult, strokes: Strokes, new_stroke
     return touched
 
 
+def warm_up() -> None:
+    """Compile the kernels now, so that the first stroke does not wait for them."""
+    blank = np.zeros((256, 256), np.uint16)
+    diagonal = np.where(np.eye(256, dtype=bool), blank + 1, np.uint16(UNTOUCHED))
+    touch_up(np.zeros((256, 256, 3), np.uint8), FrameResult.certain(0, blank), diagonal)
+
+
 def nearby_groups(marked: Mask) -> Iterator[Mask]:
     """The marked pixels, in groups that lie close together."""
     box = Box.around(marked)

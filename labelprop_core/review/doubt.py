@@ -18,7 +18,7 @@ _DOUBTFUL = 0.25  # the chance of being wrong
 
 @dataclass(frozen=True)
 class Region:
-    """A box around doubtful pixels, most of which now have `class_id`. `wrong_pixels` of them are expected to be wrong."""
+    """A box around doubtful pixels, mostly labelled `class_id`, of which `wrong_pixels` are expected to be wrong."""
 
     index: int
     rows: slice

@@ -45,9 +45,8 @@ def watching_for_stalls():
 
 
 def report(what, times, target, percentile=95):
-    print(
-        f"{what}: median {np.median(times):.1f} ms, {percentile}th percentile {np.percentile(times, percentile):.1f} ms (target {target})"
-    )
+    median, high = np.percentile(times, [50, percentile])
+    print(f"{what}: median {median:.1f} ms, {percentile}th percentile {high:.1f} ms (target {target})")
 
 
 def main():

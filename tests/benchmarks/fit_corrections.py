@@ -4,14 +4,9 @@ python -m tests.benchmarks.fit_corrections CLIP [CLIP ...]
 """
 
 import argparse
-import warnings
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
 
 from labelprop_core.arrays import VOID
 from labelprop_core.graphcut import judge, touch_up
@@ -19,13 +14,14 @@ from labelprop_core.graphcut.carried import origins
 from labelprop_core.graphcut.spreading import NEAR_REGION, REACH, corrections_between
 from labelprop_core.graphcut.stroke_evidence import distance_from, stroke_evidence
 from labelprop_core.graphcut.touchup import nearby_groups, views_of
+from labelprop_core.methods.fused.judges import weights_path
+from labelprop_core.methods.fused.perceptron import Perceptron
 from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import Card, draw, noise, textured
 from tests.benchmarks import annotator
 from tests.benchmarks.stretches import Stretch
 
-WEIGHTS = Path(str(files("labelprop_resources") / judge.WEIGHTS))
 SCENES = 3
 PLAIN_RUNS = 80
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -97,7 +93,7 @@ def examples(evidence, truth, class_id, odds, random):
     """Some pixels' evidence and truth. The odds of picking one depend on evidence alone, which keeps the fit honest."""
     totals = (odds * (truth != VOID)).ravel().cumsum(dtype=float)
     picked = np.unique(np.searchsorted(totals, random.uniform(0, totals[-1], PIXELS_A_CASE)))
-    return judge.table(evidence, picked).T, truth.take(picked) == class_id
+    return judge.table(evidence, picked), truth.take(picked) == class_id
 
 
 def stroke_examples(stretch, results, random):
@@ -134,20 +130,20 @@ def spread_examples(stretch, results, random):
                         yield rows[::2], right[::2]
 
 
-def fit(network, cases):
+def fit(name, cases, random):
     evidence, truth = map(np.concatenate, zip(*cases, strict=True))
-    scaler = StandardScaler().fit(evidence)
-    model = MLPClassifier((32, 16), alpha=0.1, batch_size=512, learning_rate_init=0.002, max_iter=15, random_state=0)
-    with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
-        model.fit(scaler.transform(evidence), truth)
-    model.coefs_[0] /= scaler.scale_[:, None]
-    model.intercepts_[0] -= scaler.mean_ @ model.coefs_[0]
-    weights = dict(np.load(WEIGHTS)) if WEIGHTS.exists() else {}
-    for layer, (matrix, bias) in enumerate(zip(model.coefs_, model.intercepts_, strict=True)):
-        weights |= {f"{network}-matrix{layer}": matrix.T, f"{network}-bias{layer}": bias}
-    np.savez(WEIGHTS, **weights)
-    judge.weights.cache_clear()
-    print(f"{network}: {len(truth)} pixels, loss {model.loss_:.3f}")
+    mean, spread = evidence.mean(0, dtype=float), evidence.std(0, dtype=float) + 1e-3
+    scaled = np.ascontiguousarray((evidence - mean) / spread, np.float32)
+
+    def batch():
+        picked = random.integers(len(truth), size=512)
+        return scaled[picked], truth[picked].astype(int)
+
+    network = Perceptron.untrained((len(mean), 32, 16, 2), random)
+    network.train(batch, steps=8000, rate=0.003, decay=0.05)
+    network.absorb_scaling(mean, spread)
+    np.savez(weights_path(name), widths=network.widths, parameters=network.parameters)
+    print(f"{name}: {len(truth)} pixels, {np.mean(network.logits(evidence).argmax(1) == truth):.1%} right")
 
 
 def main():
@@ -156,8 +152,8 @@ def main():
     random = np.random.default_rng(0)
     propagated = list(runs([Stretch.read(folder) for folder in parser.parse_args().clips], random))
     propagated += [plain_run(random) for _ in range(PLAIN_RUNS)]
-    for network, cases in (("stroke", stroke_examples), ("spread", spread_examples)):
-        fit(network, [case for stretch, results in propagated for case in cases(stretch, results, random)])
+    for name, cases in (("stroke", stroke_examples), ("spread", spread_examples)):
+        fit(name, [case for stretch, results in propagated for case in cases(stretch, results, random)], random)
 
 
 if __name__ == "__main__":
