@@ -67,28 +67,28 @@ def _gather_rows(
     first_rows, last_rows, first_columns, last_columns = covering
     height, width = ids.shape[:2]
     totals, seen = np.zeros(VOID + 1, np.float32), np.empty(VOID + 1, np.uint16)
+    room = len(links.lefts) * links.height * links.weights.shape[2]
+    starts = np.empty(len(links.lefts) + 1, np.uint32)
+    offsets, weights = np.empty((room, 2), np.int16), np.empty(room, np.float32)
     for row in range(first, last):
+        _pool_rows(links, first_rows[row], last_rows[row], starts, offsets, weights)
         for column in range(width):
             count = 0
             mass = one = two = three = four = np.float32(0)
-            for i in range(first_rows[row], last_rows[row]):
-                for j in range(first_columns[column], last_columns[column]):
-                    for mapping in range(links.weights.shape[2]):
-                        weight = links.weights[i, j, mapping]
-                        if weight == 0:
-                            continue
-                        y = np.uint32(min(max(row + links.offsets[i, j, mapping, 0], 0), height - 1))
-                        x = np.uint32(min(max(column + links.offsets[i, j, mapping, 1], 0), width - 1))
-                        mass += weight
-                        one += weight * planes[y, x, 0]
-                        two += weight * planes[y, x, 1]
-                        three += weight * planes[y, x, 2]
-                        four += weight * planes[y, x, 3]
-                        for rank in range(CLASSES_KEPT):
-                            vote = weight * values[y, x, rank]
-                            if vote <= 0:
-                                break
-                            count = _add(totals, seen, count, ids[y, x, rank], vote)
+            for entry in range(starts[first_columns[column]], starts[last_columns[column]]):
+                y = np.uint32(min(max(row + offsets[entry, 0], 0), height - 1))
+                x = np.uint32(min(max(column + offsets[entry, 1], 0), width - 1))
+                weight = weights[entry]
+                mass += weight
+                one += weight * planes[y, x, 0]
+                two += weight * planes[y, x, 1]
+                three += weight * planes[y, x, 2]
+                four += weight * planes[y, x, 3]
+                for rank in range(CLASSES_KEPT):
+                    vote = weight * values[y, x, rank]
+                    if vote <= 0:
+                        break
+                    count = _add(totals, seen, count, ids[y, x, rank], vote)
             for plane, total in enumerate((one, two, three, four)):
                 new_planes[row, column, plane] = total / mass
             _keep_largest(totals, seen, count, float(1 / mass), new_ids, new_values, row, column)
@@ -116,6 +116,29 @@ def as_result(index: int, ids: Array, probabilities: Array) -> FrameResult:
     levels = np.moveaxis(probabilities, 2, 0) * CERTAIN
     levels[0] += 0.5
     return FrameResult(index, np.ascontiguousarray(np.moveaxis(ids, 2, 0)), np.ascontiguousarray(levels, np.uint8))
+
+
+@helper
+def _pool_rows(links: Links, first: int, last: int, starts: Array, offsets: Array, weights: Array) -> None:
+    """List the mappings of these rows of patches, column by column, adding up those with the same offset."""
+    count = starts[0] = 0
+    for j in range(len(links.lefts)):
+        for i in range(first, last):
+            for mapping in range(links.weights.shape[2]):
+                if links.weights[i, j, mapping] == 0:
+                    continue
+                down, right, entry = (
+                    links.offsets[i, j, mapping, 0],
+                    links.offsets[i, j, mapping, 1],
+                    np.int64(starts[j]),
+                )
+                while entry < count and (offsets[entry, 0] != down or offsets[entry, 1] != right):
+                    entry += 1
+                if entry == count:
+                    offsets[entry, 0], offsets[entry, 1], weights[entry] = down, right, 0
+                    count += 1
+                weights[entry] += links.weights[i, j, mapping]
+        starts[j + 1] = count
 
 
 @helper
