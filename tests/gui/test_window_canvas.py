@@ -99,12 +99,10 @@ def test_only_doubtful_pixels_are_marked_below_the_threshold(propagated):
     propagated.go_to(6)
     confidence = propagated.snapshot.result(6).confidence
     least_sure, surest = (np.unravel_index(pick(confidence), confidence.shape) for pick in (np.argmin, np.argmax))
-    propagated.press("V")
-    bare = [propagated.seen_at(point) for point in (least_sure, surest)]
     propagated.press("Alt+5")
 
-    assert propagated.seen_at(least_sure) != bare[0]
-    assert propagated.seen_at(surest) == bare[1]
+    assert np.ptp(propagated.seen_at(least_sure)) > 50
+    assert np.ptp(propagated.seen_at(surest)) == 0
 
 
 def test_the_chart_shows_the_distribution_under_the_cursor(propagated):
@@ -114,7 +112,8 @@ def test_the_chart_shows_the_distribution_under_the_cursor(propagated):
     propagated.hover(point)
 
     bars = {each.id: share for each, share in propagated.window.distribution.bars}
-    assert bars == result.distribution(*point)
+    assert bars.items() >= result.distribution(*point).items()
+    assert sum(bars.values()) == pytest.approx(1, abs=0.01)
     assert len(bars) > 1
 
 

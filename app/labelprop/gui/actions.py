@@ -205,7 +205,7 @@ MENUS: dict[str, list[Action | None]] = {
         Action("outline", "Outlines", lambda w: w.session.set_look(outline=not w.session.look.outline), "O",
                checked=lambda w: w.session.look.outline),
         None,
-        Action("fit", "Fit the picture", lambda w: w.canvas.fit(), "Ctrl+F", "fit-to-screen-outline"),
+        Action("fit", "Fit the picture", lambda w: w.canvas.show_whole(), "Ctrl+F", "fit-to-screen-outline"),
         Action("zoom_in", "Zoom in", lambda w: w.canvas.zoom(1.5), "+ ="),
         Action("zoom_out", "Zoom out", lambda w: w.canvas.zoom(1 / 1.5), "-"),
         Action("timeline_in", "Zoom the timeline in", lambda w: w.transport.timeline.zoom(2), "Ctrl++ Ctrl+="),

@@ -50,6 +50,11 @@ class Look:
     def needs_probabilities(self) -> bool:
         return self.overlay is not Overlay.LABELS
 
+    @property
+    def greys_the_picture(self) -> bool:
+        """Under a colour map, the picture's own colours would read as values."""
+        return self.needs_probabilities and not self.hidden
+
 
 @dataclass(frozen=True, eq=False)
 class Draft:
@@ -65,6 +70,8 @@ def colour_scale(overlay: Overlay) -> NDArray[np.uint8]:
 
 
 def adjusted(picture: Picture, look: Look) -> Picture:
+    if look.greys_the_picture:
+        picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     if look.brightness == look.gamma == 1:
         return picture
     curve = np.clip((np.arange(256) / 255) ** (1 / look.gamma) * look.brightness, 0, 1)

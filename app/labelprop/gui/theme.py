@@ -79,7 +79,13 @@ def icon(name: str, colour: str | None = None, when_on: str | None = None) -> QI
     palette = QApplication.palette()
     disabled = palette.color(QPalette.ColorGroup.Disabled, QPalette.ColorRole.Text)
     shapes = {"on": f"mdi6.{when_on or name}", "on_active": f"mdi6.{when_on or name}"}
-    return qtawesome.icon(f"mdi6.{name}", color=colour or palette.text().color(), color_disabled=disabled, **shapes)
+    return qtawesome.icon(
+        f"mdi6.{name}",
+        color=colour or palette.text().color(),
+        color_disabled=disabled,
+        color_selected="white",
+        **shapes,
+    )
 
 
 def swatch(colour: Colour) -> QIcon:

@@ -8,6 +8,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
+    QPainterPath,
     QPaintEvent,
     QResizeEvent,
     QWheelEvent,
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from ..painting import Box
 from ..session import Session
-from ..tools.base import Pointer
+from ..tools.base import Pointer, trace
 from ..tools.toolbox import Toolbox
 from ..viewport import Viewport
 from .layers import Layers
@@ -35,6 +36,7 @@ class Canvas(QWidget):
         self._session, self._toolbox = session, toolbox
         self._layers = Layers(session, toolbox.painting)
         self._fitted = True
+        self._pointed_at = -1, QRectF()  # a frame, and the part of it to draw a box around
         self._mouse: QPointF | None = None
         self._space_is_down = False
         self._held_button: Qt.MouseButton | None = None
@@ -45,7 +47,7 @@ class Canvas(QWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setMinimumSize(320, 200)
         self._show_cursor()
-        session.opened.connect(self.fit)
+        session.opened.connect(self.show_whole)
         session.pointed_at.connect(self._zoom_to)
         for signal in (session.shown_changed, session.chosen, session.edited):
             signal.connect(self._redraw)
@@ -59,6 +61,10 @@ class Canvas(QWidget):
         point = self._pointer(self._mouse).point
         return (int(point[0]), int(point[1])) if self._toolbox.tool.is_inside(point) else None
 
+    def show_whole(self) -> None:
+        self._pointed_at = -1, QRectF()
+        self.fit()
+
     def fit(self) -> None:
         if self._session.is_open:
             height, width = self._session.project.source.size
@@ -71,7 +77,8 @@ class Canvas(QWidget):
     def _zoom_to(self, area: QRectF) -> None:
         """Show an area with enough around it to tell what it is. An empty area stands for the whole picture."""
         height, width = self._session.project.source.size
-        around = QRectF(0, 0, max(area.width() * 1.5, width / 5), max(area.height() * 1.5, height / 5))
+        self._pointed_at = self._session.index, area
+        around = QRectF(0, 0, max(area.width() * 1.5, width / 3), max(area.height() * 1.5, height / 3))
         around.moveCenter(area.center())
         if area.isEmpty() or around.width() > width or around.height() > height:
             self.fit()
@@ -99,12 +106,21 @@ class Canvas(QWidget):
         hand = Qt.CursorShape.ClosedHandCursor if self._panning else Qt.CursorShape.OpenHandCursor
         self.setCursor(hand if self._panning or self._space_is_down else Qt.CursorShape.CrossCursor)
 
+    def _draw_box(self, painter: QPainter) -> None:
+        index, area = self._pointed_at
+        if index == self._session.index and not (area.isEmpty() or self._session.look.hidden):
+            box = QPainterPath()
+            corners = (self.viewport.to_widget(corner) for corner in (area.topLeft(), area.bottomRight()))
+            box.addRoundedRect(QRectF(*corners).adjusted(-8, -8, 8, 8), 8, 8)
+            trace(painter, box)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().dark())
             if self._session.shown:
                 self._layers.draw(painter, self.viewport, self.size(), self.devicePixelRatioF())
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self._draw_box(painter)
                 pointer = None if self._mouse is None or self._space_is_down else self._pointer(self._mouse)
                 self._toolbox.tool.draw(painter, self.viewport, pointer)
 

@@ -24,14 +24,20 @@ class ClassList(QAbstractTableModel):
         super().__init__(session)
         self.rows: list[LabelClass] = []
         self._session = session
+        self._showing: object = None
         self._keys: dict[int, str] = {}
         self._locked: frozenset[int] = frozenset()
         self._hidden: frozenset[int] = frozenset()
 
     def show(self, search: str) -> None:
         """Catch up with the project, listing the classes whose names hold `search`."""
+        snapshot = self._session.snapshot if self._session.is_open else None
+        showing = snapshot and (snapshot.classes, snapshot.locked, snapshot.hidden, search)
+        if showing == self._showing:
+            return
+        self._showing = showing
         classes: list[LabelClass] = []
-        if self._session.is_open and (snapshot := self._session.snapshot).classes:
+        if snapshot and snapshot.classes:
             classes = [*snapshot.classes, VOID_CLASS]
             self._keys = {each.id: key for each, key in zip(snapshot.classes, "1234567890", strict=False)}
             self._locked, self._hidden = snapshot.locked, snapshot.hidden
@@ -40,7 +46,9 @@ class ClassList(QAbstractTableModel):
             self.beginResetModel()
             self.rows = rows
             self.endResetModel()
-        self.rows = rows
+        elif rows:
+            self.rows = rows
+            self.dataChanged.emit(self.index(0, NAME), self.index(len(rows) - 1, LOCKED))
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(self.rows)

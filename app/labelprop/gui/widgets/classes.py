@@ -166,4 +166,3 @@ class ClassesPanel(QWidget):
             self.table.setAutoScroll(current != self._followed)
             self.table.selectRow(ids.index(current))
         self._followed = current
-        self.table.viewport().update()

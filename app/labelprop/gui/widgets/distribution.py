@@ -4,12 +4,14 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from labelprop_core.arrays import UNTOUCHED
 from labelprop_core.classes import LabelClass
 
 from ..session import Session
 from .canvas import Canvas
 
 _BARS = 3
+_OTHERS = LabelClass(UNTOUCHED, "any other", (140, 140, 140))
 
 
 class DistributionChart(QWidget):
@@ -19,7 +21,7 @@ class DistributionChart(QWidget):
         self._session, self._canvas = session, canvas
         self._title = ""
         self._line = self.fontMetrics().height() + 3
-        self.setFixedHeight(self._line * (_BARS + 1) + 4)
+        self.setFixedHeight(self._line * (_BARS + 2) + 4)
         canvas.hovered.connect(self._refresh)
 
     def _refresh(self) -> None:
@@ -30,6 +32,8 @@ class DistributionChart(QWidget):
             if frame.has_probabilities:
                 shares = frame.result.distribution(*pixel).items()
                 bars = [(self._session.label_class(class_id), share) for class_id, share in shares][:_BARS]
+                if bars and (rest := 1 - sum(share for _, share in bars)) >= 0.01:
+                    bars.append((_OTHERS, rest))
         if (title, bars) != (self._title, self.bars):
             self._title, self.bars = title, bars
             self.update()

@@ -19,6 +19,7 @@ class ErrorCurve(QWidget):
         self._session, self._timeline = session, timeline
         self._view = pg.GraphicsView(background=None)
         self._view.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._view.setStyleSheet("background: transparent")
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._box = pg.ViewBox(enableMenu=False, enableMouse=False, defaultPadding=0)
         self._view.setCentralItem(self._box)

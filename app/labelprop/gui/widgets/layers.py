@@ -48,7 +48,7 @@ class Layers:
 
     def _update_backdrop(self, frame: Frame, view: Viewport, screen: QRect) -> None:
         look = self._session.look
-        key = id(frame.picture), view, screen, look.brightness, look.gamma
+        key = id(frame.picture), view, screen, look.brightness, look.gamma, look.greys_the_picture
         if key != self._backdrop_key:
             picture = adjusted(view.resampled(frame.picture, screen), look)
             image = QImage(

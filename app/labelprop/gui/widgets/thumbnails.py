@@ -21,6 +21,7 @@ class Thumbnails(QObject):
         self._held: LRUCache[int, QImage] = LRUCache(400)
         self._wanted: list[int] = []
         session.opened.connect(self._forget)
+        session.shown_changed.connect(self._read_next)
 
     def get(self, indices: list[int]) -> list[QImage | None]:
         """Those that are ready. The others are read, until the next call asks for different ones."""

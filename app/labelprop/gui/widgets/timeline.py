@@ -35,7 +35,7 @@ class Timeline(QWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         session.opened.connect(self.show_all)
         session.moved.connect(self._follow_playhead)
-        for signal in (session.edited, session.shown_changed, self._thumbnails.arrived):
+        for signal in (session.edited, self._thumbnails.arrived):
             signal.connect(self._redraw)
 
     def x_of(self, frame: float) -> float:
@@ -151,6 +151,8 @@ class Timeline(QWidget):
         return np.unique(np.rint(self.x_of(inside + 0.5))).tolist()
 
     def _fill_runs(self, painter: QPainter, marked: np.ndarray, top: float, height: float, colour: str) -> None:
+        if not marked.any():
+            return
         group = max(1, len(self.visible) // self.width())
         any_marked = np.logical_or.reduceat(marked, np.arange(0, len(marked), group))
         edges = np.flatnonzero(np.diff(any_marked, prepend=False, append=False)) * group
