@@ -39,6 +39,15 @@ class Viewport:
     def moved(self, by: QPointF) -> Self:
         return replace(self, left=self.left + by.x(), top=self.top + by.y())
 
+    def filling(self, picture: Size, widget: QSizeF) -> Self:
+        """The nearest view at this zoom that leaves as little of the widget empty as it can."""
+
+        def placed(origin: float, spare: float) -> float:
+            return spare / 2 if spare > 0 else max(spare, min(origin, 0))
+
+        left = placed(self.left, widget.width() - picture[1] * self.zoom)
+        return replace(self, left=left, top=placed(self.top, widget.height() - picture[0] * self.zoom))
+
     def zoomed(self, factor: float, about: QPointF) -> Self:
         closer = replace(self, zoom=float(np.clip(self.zoom * factor, MIN_ZOOM, MAX_ZOOM)))
         return closer.moved(about - closer.to_widget(self.to_picture(about)))

@@ -83,7 +83,8 @@ class Canvas(QWidget):
         if area.isEmpty() or around.width() > width or around.height() > height:
             self.fit()
         else:
-            self._look_through(Viewport.showing(around, QSizeF(self.size())))
+            room = QSizeF(self.size())
+            self._look_through(Viewport.showing(around, room).filling((height, width), room))
 
     def _look_through(self, viewport: Viewport, fitted: bool = False) -> None:
         self.viewport, self._fitted = viewport, fitted
