@@ -5,6 +5,7 @@ import numpy as np
 
 SIZE = (96, 128)
 WALL, BOX = 1, 2
+DOUBTFUL_PATCH = np.s_[72:88, 100:120]
 
 
 def box_edges(index):

@@ -1,11 +1,13 @@
 import logging
 import threading
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QtMsgType
 
 from labelprop.gui.commands import propagating
-from tests.gui.clips import sliding_box
+from labelprop_core.result import FrameResult
+from tests.gui.clips import BOX, DOUBTFUL_PATCH, WALL, sliding_box
 from tests.gui.driver import Driver
 from tests.videos import write_images
 
@@ -66,5 +68,22 @@ def keyed(blank, truth, tmp_path):
 
 @pytest.fixture
 def propagated(keyed):
+    keyed.press("Ctrl+B")
+    return keyed
+
+
+@pytest.fixture
+def doubtful(keyed, truth, monkeypatch):
+    """Propagated to the truth, but with DOUBTFUL_PATCH in doubt: most on frame 7, and less with distance from it."""
+
+    def results(footage, spans, anchors, **_):
+        for index in spans[0].frames:
+            ids = np.stack([truth[index], WALL + BOX - truth[index]]).astype(np.uint16)
+            levels = np.zeros(ids.shape, np.uint8)
+            levels[0] = 255
+            levels[:, *DOUBTFUL_PATCH] = np.reshape([135 + 8 * abs(index - 7), 65], (2, 1, 1))
+            yield FrameResult(index, ids, levels)
+
+    monkeypatch.setattr("labelprop_core.propagation.propagate_spans", results)
     keyed.press("Ctrl+B")
     return keyed

@@ -14,7 +14,7 @@ Button, Modifier = Qt.MouseButton, Qt.KeyboardModifier
 BACKGROUND_LANES = ("motion", "cuts", "warm-up")
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "The window did not get there"

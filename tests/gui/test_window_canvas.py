@@ -8,7 +8,6 @@ from PySide6.QtTest import QTest
 from labelprop.gui.viewport import Viewport
 from labelprop.gui.widgets.layers import Layers
 from labelprop_core.arrays import VOID
-from tests.gui.clips import BOX
 from tests.gui.driver import Button, drag, pixels_of, wheel
 from tests.videos import write_images
 
@@ -80,41 +79,38 @@ def test_space_or_the_middle_button_pans_without_painting(blank):
     assert blank.on_canvas((0, 0)) == start
 
 
-def test_probabilities_are_drawn_on_a_fixed_scale(propagated):
-    propagated.go_to(6)
-    propagated.session.set_look(opacity=1.0)
-    result = propagated.snapshot.result(6)
-    least_sure = np.unravel_index(result.levels[0].argmin(), result.labels.shape)
-    for key, values, colour_map in (
-        ("Alt+2", result.probability(BOX), cv2.COLORMAP_VIRIDIS),
-        ("Alt+3", result.confidence, cv2.COLORMAP_CIVIDIS),
-    ):
-        propagated.press(key)
-        for point in ((5, 5), (48, 50), least_sure):
-            level = np.uint8([[round(values[point] * 255)]])
-            assert propagated.seen_at(point) == cv2.applyColorMap(level, colour_map)[0, 0, ::-1].tolist()
+@pytest.mark.parametrize(
+    ("key", "colour_map", "levels"),
+    [("Alt+2", cv2.COLORMAP_VIRIDIS, [0, 255, 65]), ("Alt+3", cv2.COLORMAP_PLASMA, [0, 0, 255 - 135])],
+)
+def test_probabilities_are_drawn_on_a_fixed_scale(doubtful, key, colour_map, levels):
+    doubtful.go_to(7)
+    doubtful.session.set_look(opacity=1.0)
+    doubtful.press(key)
+    seen = [doubtful.seen_at(point) for point in ((5, 5), (48, 50), (80, 110))]
+    assert seen == cv2.applyColorMap(np.uint8([levels]), colour_map)[0, :, ::-1].tolist()
 
 
-def test_only_doubtful_pixels_are_marked_below_the_threshold(propagated):
-    propagated.go_to(6)
-    confidence = propagated.snapshot.result(6).confidence
-    least_sure, surest = (np.unravel_index(pick(confidence), confidence.shape) for pick in (np.argmin, np.argmax))
-    propagated.press("Alt+5")
-
-    assert np.ptp(propagated.seen_at(least_sure)) > 50
-    assert np.ptp(propagated.seen_at(surest)) == 0
+def test_entropy_is_bright_where_the_classes_are_spread(doubtful):
+    doubtful.go_to(7)
+    doubtful.press("Alt+4")
+    assert sum(doubtful.seen_at((80, 110))) > 2 * sum(doubtful.seen_at((5, 5)))
 
 
-def test_the_chart_shows_the_distribution_under_the_cursor(propagated):
-    propagated.go_to(6)
-    result = propagated.snapshot.result(6)
-    point = np.unravel_index(result.levels[0].argmin(), result.labels.shape)
-    propagated.hover(point)
+def test_only_pixels_below_the_threshold_are_coloured(doubtful):
+    doubtful.go_to(7)
+    doubtful.press("Alt+5")
+    assert np.ptp(doubtful.seen_at((80, 110))) > 50
+    assert np.ptp(doubtful.seen_at((5, 5))) == 0
+    doubtful.session.set_look(threshold=0.5)
+    assert np.ptp(doubtful.seen_at((80, 110))) == 0
 
-    bars = {each.id: share for each, share in propagated.window.distribution.bars}
-    assert bars.items() >= result.distribution(*point).items()
-    assert sum(bars.values()) == pytest.approx(1, abs=0.01)
-    assert len(bars) > 1
+
+def test_the_chart_shows_the_distribution_under_the_cursor(doubtful):
+    doubtful.go_to(7)
+    doubtful.hover((80, 110))
+    bars = [(each.name, round(share * 255)) for each, share in doubtful.window.distribution.bars]
+    assert bars == [("wall", 135), ("box", 65), ("any other", 55)]
 
 
 def test_brightness_lifts_the_picture_and_a_hidden_class_shows_it(keyed):

@@ -1,4 +1,5 @@
 import logging
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from labelprop_core.arrays import VOID
 from labelprop_core.project import Project
 from tests.gui.clips import BOX, WALL, sliding_box
 from tests.gui.driver import Button, Modifier
-from tests.videos import number_of, numbered_frames, write_images, write_video
+from tests.videos import number_of, numbered_frames, remux, write_images, write_video
 
 
 def drop(driver, path):
@@ -58,6 +59,41 @@ def test_shuffled_jumps_show_the_frame_of_that_number(driver, tmp_path):
     for index in np.random.default_rng(0).permutation(40).tolist()[:15]:
         driver.go_to(index)
         assert number_of(driver.session.shown.picture) == index
+
+
+def test_a_phones_clip_is_shown_and_painted_upright(driver, tmp_path):
+    frames = sliding_box(2)[0]
+    driver.open(write_video(tmp_path / "phone.mp4", frames, rotation=90))
+    assert np.abs(driver.session.shown.picture.astype(int) - np.rot90(frames[0])).mean() < 5
+    (mark,) = driver.add_classes("mark")
+    driver.stroke((120, 5))
+    assert (driver.labels.shape, driver.labels[120, 5]) == ((128, 96), mark)
+
+
+def test_a_pole_one_pixel_wide_on_a_4k_frame_is_exported_as_painted(driver, tmp_path):
+    driver.open(write_images(tmp_path / "4k", [np.zeros((2160, 3840, 3), np.uint8)], ".jpg"))
+    (pole,) = driver.add_classes("pole")
+    driver.session.choose(size=1)
+    driver.stroke((100, 3001), (2000, 3001))
+    driver.export(tmp_path / "out")
+    painted = np.argwhere(np.array(Image.open(tmp_path / "out" / "labels" / "00000.png")) == pole)
+    assert painted.tolist() == [[row, 3001] for row in range(100, 2001)]
+
+
+def test_ten_thousand_frames_take_little_more_memory_than_two_hundred(driver, tmp_path):
+    short = write_video(tmp_path / "short.mp4", numbered_frames(200), options={"g": "10"})
+    peaks = []
+    for path in (short, remux(short, tmp_path / "long.mp4", repeat=50)):
+        tracemalloc.start()
+        driver.open(path)
+        driver.add_classes("mark")
+        for index in np.linspace(0, driver.session.length - 1, 4).astype(int).tolist():
+            driver.session.go_to(index)
+            driver.stroke((10, 10))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert driver.session.length == 10_000
+    assert peaks[1] < peaks[0] + (10 << 20)  # the frames themselves would take 92 MB
 
 
 @pytest.mark.parametrize("name", ["notes.mp4", "damaged.labelprop"])

@@ -67,7 +67,7 @@ def test_a_selection_is_previewed_refined_and_painted_around_locks_in_one_step(b
     blank.stroke((48, 32))
     blank.stroke((50, 32), button=Button.RightButton)
     assert blank.seen_at((60, 30)) != bare
-    assert blank.labels is before
+    assert np.array_equal(blank.labels, before)
 
     blank.press("Return")
     assert blank.labels[[60, 50, 35], [30, 30, 20]].tolist() == [BOX, VOID, WALL]

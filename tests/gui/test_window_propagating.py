@@ -139,40 +139,43 @@ def test_labels_stop_at_a_cut_and_the_window_says_so(driver, tmp_path):
     assert states(driver) == "Kppppppppppp"
 
 
-def test_the_next_doubtful_region_is_zoomed_to_and_reviewed_frames_are_passed_over(propagated):
-    curve, whole = propagated.snapshot.error_curve(), propagated.canvas.viewport
-    propagated.press("N")
-    worst = propagated.session.index
-    assert curve[worst] == curve.max()
-    assert "may be wrong" in propagated.message
-    assert propagated.canvas.viewport.zoom >= whole.zoom
+def test_the_next_doubtful_region_is_zoomed_to_and_reviewed_frames_are_passed_over(doubtful):
+    whole = doubtful.canvas.viewport
+    doubtful.press("N")
+    assert doubtful.session.index == 7
+    assert doubtful.canvas.viewport.zoom > 2 * whole.zoom
+    assert all(doubtful.canvas.rect().contains(doubtful.on_canvas(at).toPoint()) for at in ((72, 100), (87, 119)))
 
-    propagated.press("Y", "N")
-    assert propagated.snapshot.reviewed == {worst}
-    assert propagated.session.index != worst
-
-
-def test_the_suggested_keyframe_is_inside_the_span(propagated):
-    propagated.press("J")
-    assert 3 <= propagated.session.index <= 9
-    assert f"frame {propagated.session.index} " in propagated.message
+    doubtful.press("Left", "Y")
+    visited = []
+    for _ in range(9):
+        doubtful.press("N")
+        visited.append(doubtful.session.index)
+    assert visited[0] == 1  # the frames near 7 wait, as a correction there spreads to them
+    assert sorted(visited) == [1, 2, 3, 4, 5, 8, 9, 10, 11]
 
 
-def test_the_error_curve_shows_the_projects_figures_and_a_click_goes_there(propagated):
-    curve = propagated.window.transport.curve
+def test_the_suggested_keyframe_is_inside_the_span(doubtful):
+    doubtful.press("J")
+    assert doubtful.session.index in (6, 7)
+    assert f"frame {doubtful.session.index} " in doubtful.message
+
+
+def test_the_error_curve_shows_the_projects_figures_and_a_click_goes_there(doubtful):
+    curve = doubtful.window.transport.curve
     for class_id in (None, BOX):
-        expected = propagated.snapshot.error_curve(class_id)
+        expected = doubtful.snapshot.error_curve(class_id)
         wait_until(lambda expected=expected: np.array_equal(curve.curve.getData()[1], expected), 5)
-        propagated.choose("class_curve")
-    drag(curve, [propagated.on_timeline(8)])
-    assert propagated.session.index == 8
+        doubtful.choose("class_curve")
+    drag(curve, [doubtful.on_timeline(8)])
+    assert doubtful.session.index == 8
 
 
-def test_playback_shows_every_frame_and_stops_at_the_end(propagated):
+def test_playback_shows_every_frame_and_stops_at_the_end(doubtful):
     shown = set()
-    propagated.session.frames.shown_changed.connect(lambda: shown.add(propagated.session.shown.index))
-    propagated.press("Shift+Space", settle=False)
-    wait_until(lambda: not propagated.session.playing)
+    doubtful.session.frames.shown_changed.connect(lambda: shown.add(doubtful.session.shown.index))
+    doubtful.press("Shift+Space", settle=False)
+    wait_until(lambda: not doubtful.session.playing)
     assert shown >= set(range(1, 13))
 
 

@@ -26,11 +26,12 @@ class Overlay(StrEnum):
     DOUBTFUL = "Doubtful pixels"
 
 
+# Each with its direction, chosen so that what needs looking at is bright.
 _COLOUR_MAPS = {
-    Overlay.PROBABILITY: cv2.COLORMAP_VIRIDIS,
-    Overlay.CONFIDENCE: cv2.COLORMAP_CIVIDIS,
-    Overlay.ENTROPY: cv2.COLORMAP_INFERNO,
-    Overlay.DOUBTFUL: cv2.COLORMAP_PLASMA,
+    Overlay.PROBABILITY: (cv2.COLORMAP_VIRIDIS, 1),
+    Overlay.CONFIDENCE: (cv2.COLORMAP_PLASMA, -1),
+    Overlay.ENTROPY: (cv2.COLORMAP_INFERNO, 1),
+    Overlay.DOUBTFUL: (cv2.COLORMAP_PLASMA, -1),
 }
 VOID_CLASS = LabelClass(VOID, "void", (70, 70, 70))  # how void looks where it must be seen
 _GUIDE = 0x80808080
@@ -66,7 +67,8 @@ class Draft:
 
 def colour_scale(overlay: Overlay) -> NDArray[np.uint8]:
     """RGB for each of the 256 levels from 0 to 1."""
-    return cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], _COLOUR_MAPS[overlay])[0, :, ::-1]
+    colour_map, direction = _COLOUR_MAPS[overlay]
+    return cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], colour_map)[0, ::direction, ::-1]
 
 
 def adjusted(picture: Picture, look: Look) -> Picture:
