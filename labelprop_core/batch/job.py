@@ -76,7 +76,8 @@ class OpenJob:
         job, chosen = self.job, self.job.options.frames_among(len(self.source))
         if not chosen:
             raise LabelPropError(f"{job.source} has frames 0 to {len(self.source) - 1}, and none of them was chosen")
-        with Export(job.out, self.source, self.classes, job.format_name, job.options, control) as export:
+        inputs = [masks.place for masks in (self.keyframes, self.strokes) if masks]
+        with Export(job.out, self.source, self.classes, job.format_name, job.options, control, inputs) as export:
             split = 1 - export.finishing_share / 3
             results = self._results(chosen, control.part(0, split))
 

@@ -33,6 +33,7 @@ class CityscapesWriter(Writer):
 
     def prepare(self) -> None:
         official, trained = _by_name([_UNLABELLED, *read_preset("cityscapes")]), _by_name(read_preset("cityscapes19"))
+        official["background"] = _UNLABELLED
         names = {label_class.id: simplified(label_class.name) for label_class in self.classes}
         foreign = [label_class.name for label_class in self.classes if names[label_class.id] not in official]
         if foreign or len(set(names.values())) < len(names):

@@ -14,12 +14,14 @@ from .text import as_text, parse_json, read_list_file, simplified, table_rows
 Entries = Iterator[tuple[str, dict[str, Any]]]
 
 _GAP = r"[\s,;]+"
-# A line's form, what marks a line as an attempt at it, and its pattern.
+_RGB = rf"\d+{_GAP}\d+{_GAP}\d+"
+# A line's form, what marks a line as an attempt at it, and its pattern. A file has the form that most lines attempt.
 _LINE_FORMS = [
-    ("name:R,G,B::", r".*:.*:|.*:[\s\d,]+$", r"(?P<name>[^:]+):(?P<colour>[\d\s,]*)(?::[^:]*){0,2}"),
-    ("R G B name", r"[+-]?\d+[\s,;]+\d", rf"(?P<colour>\d+{_GAP}\d+{_GAP}\d+){_GAP}(?P<name>\D.*|\d+[^\d\s,;].*|\d+)"),
-    ("id name", r"\d+[\s,;:]", r"(?P<id>\d+)[\s,;:]+(?P<name>[^\d\s].*)"),
-    ("name", r"", r"(?P<name>[^\t]+?)"),
+    ("name:R,G,B::", r".*:.*:|.*:[\s\d,;]+$", r"(?P<name>[^:]+):(?P<colour>[\d\s,;]*)(?::[^:]*){0,2}"),
+    ("R G B name", rf"[+-]?\d+{_GAP}\d", rf"(?P<colour>{_RGB}){_GAP}(?P<name>(?!\d+{_GAP})[^\t]+)"),
+    ("name R G B", rf"\D.*{_GAP}{_RGB}$", rf"(?P<name>[^\t]+?){_GAP}(?P<colour>{_RGB})"),
+    ("id name", r"\d+[\s,;:]", rf"(?P<id>\d+)[\s,;:]+(?P<name>(?!.*{_RGB})[^\t]+)"),
+    ("name", r"", rf"(?P<name>(?!.*{_RGB})[^\t]+)"),
 ]
 _LISTS_IN_JSON = ("classes", "categories", "labels", "names")
 
@@ -64,11 +66,11 @@ def parse_classes(data: bytes, what: str) -> ClassList:
 
 
 def _lines(text: str, what: str) -> Entries:
-    lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
+    lines = [(number, line.replace('"', "").strip()) for number, line in enumerate(text.splitlines(), 1)]
     lines = [(number, line) for number, line in lines if line.strip(",;") and not line.startswith("#")]
     for form, attempt, pattern in _LINE_FORMS:
         attempts = [bool(re.match(attempt, line)) for _, line in lines]
-        if any(re.fullmatch(pattern, line) for (_, line), tried in zip(lines, attempts, strict=True) if tried):
+        if 2 * sum(attempts) > len(lines):
             for number, line in lines[attempts.index(True) :]:  # what comes before is a title
                 if not (match := re.fullmatch(pattern, line)):
                     raise LabelPropError(f"{what}, line {number}: {line[:60]!r} does not have the form {form!r}")

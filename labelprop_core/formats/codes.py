@@ -69,6 +69,8 @@ def decode_mask(file: IO[bytes], what: str, size: Size, *, by_colour: bool, as_s
     with open_image(file, what) as image:
         if sorted(image.size) != sorted(size):  # refuse before decoding
             check_mask_size((image.height, image.width), size, what)
+        if image.mode in ("RGB", "RGBA") and any(";16" in str(tile.args) for tile in image.tile):
+            raise LabelPropError(f"{what} has several 16-bit channels. Save it as one 16-bit channel, or as 8-bit RGB.")
         lossy = image.format in ("JPEG", "MPO")
         ImageOps.exif_transpose(image, in_place=True)
         check_mask_size((image.height, image.width), size, what)

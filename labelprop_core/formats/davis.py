@@ -21,11 +21,13 @@ class DavisWriter(Writer):
 
     def prepare(self) -> None:
         self.use_ids_as_values()
+        # Readers sort the files as text, so frames that are not named by numbers of one width get such names.
+        names, width = map(self.source.name, range(len(self.source))), len(self.source.name(0))
+        self._keeps_names = all(name.isdecimal() and len(name) == width for name in names)
         self._sequence = f"{'480p' if min(self.source.size) == 480 else 'Full-Resolution'}/{self.clip_name}"
 
     def _stem(self, index: int) -> str:
-        """Readers sort the files as text, so frames go by their number whatever they are called."""
-        return f"{self._sequence}/{Source.name(self.source, index)}"
+        return f"{self._sequence}/{self.source.name(index) if self._keeps_names else Source.name(self.source, index)}"
 
     def write(self, index: int, labels: Labels) -> str:
         return self.output.write(

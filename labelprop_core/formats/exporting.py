@@ -93,7 +93,9 @@ class Export:
         format_name: str,
         options: ExportOptions,
         control: Control,
+        inputs: Sequence[Path] = (),
     ) -> None:
+        """Neither the source nor any of `inputs` is ever replaced."""
         if format_name not in FORMATS:
             raise LabelPropError(f"There is no format called {format_name!r}. Choose from {', '.join(FORMATS)}.")
         self._format_name, self._options = format_name, options
@@ -104,7 +106,7 @@ class Export:
         if self._background and self._background not in classes:
             classes = [*classes, self._background]
         with ExitStack() as stack:
-            self._output = stack.enter_context(Output(out, [source.path] if source.path else []))
+            self._output = stack.enter_context(Output(out, [*inputs, source.path] if source.path else inputs))
             self._writer: Writer = load(FORMATS[format_name].writer)(self._output, source, classes, control)
             stack.callback(self._writer.close)
             extras = {"confidence": options.confidence, "probabilities": options.probabilities}

@@ -114,6 +114,11 @@ class Masks(Mapping[int, Labels]):
             values[values == VOID] = UNTOUCHED
         return mask.painted_with(values, self._size)
 
+    @property
+    def place(self) -> Path:
+        """Where the first mask is."""
+        return Path(next((self._bundle.describe(a.file) for a in self._annotations.values()), self._bundle.path))
+
     def __contains__(self, index: object) -> bool:
         return index in self._annotations
 

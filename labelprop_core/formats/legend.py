@@ -103,7 +103,7 @@ def _merged(
     for new in incoming:
         same_id = classes.get(new.id)
         known = by_name.get(new.name, by_name.get(simplified(new.name)))
-        if known is None and same_id and (is_unnamed(new) or is_unnamed(same_id)):
+        if known is None and same_id and is_unnamed(new):
             known = new.id
         if known is not None:
             renumbered[new.id] = known

@@ -20,7 +20,7 @@ class Output:
     """Any thread may write. Leaving the `with` block without `commit` leaves the folder as it was."""
 
     def __init__(self, folder: Path, inputs: Collection[Path] = ()) -> None:
-        self.folder, self._inputs = folder, inputs
+        self.folder, self._inputs = folder, [path.resolve() for path in inputs]
         self._partial = folder / f"{_PARTIAL}{uuid.uuid4().hex[:8]}"
         self._checksums: dict[str, int] = {}
         self._made_folders = {PurePosixPath()}
@@ -101,8 +101,8 @@ class Output:
         names = {*entries, *(PurePosixPath(name).parts[0] for name in earlier)}
         present = [path for path in map(self.folder.joinpath, sorted(names)) if path.exists() or path.is_symlink()]
         for entry in present:
-            if any(path.resolve().is_relative_to(entry.resolve()) for path in self._inputs):
-                raise LabelPropError(f"{entry} holds the source, and would be replaced. Choose another folder.")
+            if any(path.is_relative_to(entry.resolve()) for path in self._inputs):
+                raise LabelPropError(f"{entry} is being read, and would be replaced. Choose another folder.")
             for file in entry.rglob("*") if entry.is_dir() and not entry.is_symlink() else [entry]:
                 if file.is_symlink() or (file.is_file() and not is_litter(file.name)):
                     written = earlier.get(file.relative_to(self.folder).as_posix())

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from ..arrays import Picture, Size
 from ..errors import LabelPropError
@@ -31,7 +31,7 @@ def check_size(size: Size, what: object) -> None:
 
 
 @contextmanager
-def open_image(file: Path | IO[bytes], what: object) -> Iterator[Image.Image]:
+def open_image(file: Path | IO[bytes], what: object) -> Iterator[ImageFile.ImageFile]:
     """Open an image of a bearable size. What goes wrong while it is open becomes an error that names it."""
     try:
         with Image.open(file) as image:
@@ -53,6 +53,6 @@ def read_picture(path: Path) -> Picture:
         ImageOps.exif_transpose(image, in_place=True)
         if image.mode.startswith("I"):  # Pillow would clip 16-bit grey instead of scaling it
             return np.dstack([(np.asarray(image) >> 8).astype(np.uint8)] * 3)
-        if image.mode == "P":
-            image = image.convert("RGBA")
+        if image.mode == "P":  # Pillow warns if a palette with transparency goes straight to RGB
+            return np.asarray(image.convert("RGBA").convert("RGB"))
         return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))

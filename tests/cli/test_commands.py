@@ -53,7 +53,9 @@ def test_a_video_is_labelled_and_its_keyframes_come_back_unchanged(folder, capsy
         assert np.array_equal(saved["ids"][..., 0], labels[3])
         assert not saved["probabilities"].argmax(-1).any()
     assert states(folder) == ["painted", *["propagated"] * 5, "painted"]
-    assert capsys.readouterr().out == ""
+    printed = capsys.readouterr()
+    assert printed.out == ""
+    assert "100%" in printed.err
 
 
 @pytest.mark.parametrize("keyframe", [3, 6])
@@ -99,6 +101,15 @@ def test_every_format_holds_the_same_labels(folder, name):
     else:
         with read_keyframes("out", open_source("frames")) as masks:
             assert np.array_equal(np.minimum(list(masks.values()), 255), expected)
+
+
+@pytest.mark.parametrize("keyframes", ["out", "out/labels"])
+def test_an_export_that_serves_as_keyframes_is_not_replaced(folder, capsys, keyframes):
+    assert propagate("--stride", "6") == 0
+    before = files_in(folder / "out")
+    assert propagate("--keyframes", keyframes, "--format", "mp4") == 1
+    assert "is being read" in capsys.readouterr().err
+    assert files_in(folder / "out") == before
 
 
 def test_a_source_replaced_in_place_gets_no_stale_motion(folder):

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from io import TextIOWrapper
 
 from labelprop_core.errors import Cancelled, LabelPropError
 
@@ -32,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             epilog="commands:\n" + "\n".join(f"  {command:11}{summary}" for command, summary in COMMANDS.items()),
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot show must not end a job
     command = import_module(f".{name}", __name__)
     command.add_arguments(parser)
     arguments = parser.parse_args(words)
@@ -39,6 +42,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return command.run(arguments)
     except (LabelPropError, OSError) as error:
         print(f"labelprop: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("labelprop: there is not enough memory for this job", file=sys.stderr)
         return 1
     except (KeyboardInterrupt, Cancelled):
         print("labelprop: interrupted", file=sys.stderr)

@@ -2,23 +2,31 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from threading import Lock
 
 from labelprop_core.control import Control
 
 _STEPS = 1000
+_LAYOUT = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Control]:
-    """A control that draws a bar. In a log file the bar is redrawn only now and then."""
+    """A control whose bar appears with the first progress, so a refusal stands alone. A log gets few redraws."""
     from tqdm import tqdm
 
     interval = 0.2 if sys.stderr.isatty() else 10
-    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"
-    with tqdm(desc=title, total=_STEPS, bar_format=layout, mininterval=interval, delay=0.01, miniters=1) as bar:
+    bar, lock = None, Lock()
 
-        def advance(fraction: float) -> None:
-            bar.update(max(0, round(fraction * _STEPS) - bar.n))
+    def advance(fraction: float) -> None:
+        nonlocal bar
+        with lock:
+            if bar is None and fraction > 0:
+                bar = tqdm(desc=title, total=_STEPS, bar_format=_LAYOUT, mininterval=interval, miniters=1)
+                stack.callback(bar.close)
+            if bar is not None:
+                bar.update(max(0, round(fraction * _STEPS) - bar.n))
 
-        yield Control(on_progress=advance, on_notice=lambda sentence: bar.write(sentence, sys.stderr))
+    with ExitStack() as stack:
+        yield Control(on_progress=advance, on_notice=lambda sentence: tqdm.write(sentence, sys.stderr))

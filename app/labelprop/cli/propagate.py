@@ -1,5 +1,7 @@
 """`labelprop propagate`"""
 
+import atexit
+import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -25,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from labelprop_core.batch.job import open_job
 
+    atexit.register(gc.freeze)  # or the interpreter spends its last quarter second collecting numba's objects
     job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
     with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:
         opened.run(control)

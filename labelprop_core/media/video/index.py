@@ -11,6 +11,7 @@ from ...arrays import Array
 from ...control import Control
 from ...errors import LabelPropError
 from .decoding import decode_from
+from .losses import frames_lost_between
 from .packets import NO_TIME, PacketReader
 
 NOT_SHOWN = -1
@@ -64,7 +65,8 @@ class FrameIndex:
             if self._passes_trial():
                 return
         self.packets_are_frames = False
-        self._number_in_order(self._cached("order1", lambda: self._decoded_order(control)))
+        one_frame_each = simple and not ordered and not empty_packets
+        self._number_in_order(self._cached("order2", lambda: self._decoded_order(one_frame_each, control)))
 
     def __len__(self) -> int:
         return len(self._times)
@@ -160,18 +162,10 @@ class FrameIndex:
     def _number_by_time(self) -> None:
         """Sort each group on its own, since the clock of joined recordings jumps back."""
         table = self.table
-        groups = np.cumsum(table["key"])
-        order = np.lexsort((table["pts"], groups))
+        order = np.lexsort((table["pts"], np.cumsum(table["key"])))
         order = order[~table["hidden"][order]]
-        steps = np.diff(table["pts"][order])
-        lost = np.zeros(len(steps), int)
-        if table["loss"].any() and (steps > 0).any():
-            # Frames keep their numbers after a loss: the gap in the clock says how many are gone.
-            usual = np.median(steps[steps > 0])
-            usual = steps[abs(steps - usual) < usual / 4].mean() if (abs(steps - usual) < usual / 4).any() else usual
-            damaged = np.isin(groups[order], groups[table["loss"] | np.roll(table["loss"] & (groups > groups[0]), -1)])
-            lost = np.where(damaged[:-1] | damaged[1:], np.rint(steps / usual) - 1, 0).clip(0).astype(int)
-            self._check_length(len(order) + lost.sum())
+        lost = frames_lost_between(table, "pts", order, self._tick)
+        self._check_length(len(order) + lost.sum())
         self._number_in_order(np.insert(order, np.repeat(np.arange(1, len(order)), lost), NOT_SHOWN))
 
     def _number_in_order(self, order: Array) -> None:
@@ -199,7 +193,7 @@ class FrameIndex:
             return all(earlier < later for earlier, later in pairwise(frames))
         return frames == list(range(min(len(self), _TRIAL_FRAMES)))
 
-    def _decoded_order(self, control: Control) -> Array:
+    def _decoded_order(self, one_frame_each: bool, control: Control) -> Array:
         if len(self.table) > 2000:
             control.notice(f"{self._path.name} has to be decoded once to number its frames.")
         shown: dict[int, None] = {}
@@ -215,9 +209,14 @@ class FrameIndex:
             # Frames that are lost with the file's end may belong before the last few that came out.
             doubtful = reader.stream.codec_context.reorder_depth if self.ends_early else 0
         order = np.array(list(shown)[: len(shown) - doubtful], int)
-        # A refused packet keeps a place, so that the frames after it keep their numbers.
-        lost = np.setdiff1d([packet for packet in refused if packet < order.max(initial=0)], list(shown))
-        return np.insert(order, np.sort(order).searchsorted(lost), NOT_SHOWN)
+        # Refused and lost packets keep their places, so that the frames after them keep their numbers.
+        if one_frame_each and (refused or self.table["loss"].any()):  # up to the next key, a decoder may say nothing
+            refused += range(min(shown, default=0), len(self.table))
+        empty = np.setdiff1d([packet for packet in refused if packet < order.max(initial=0)], list(shown)).astype(int)
+        known = np.union1d(list(shown), empty).astype(int)
+        lost = frames_lost_between(self.table, "dts", known, self._tick)
+        self._check_length(len(known) + lost.sum())
+        return np.insert(order, np.sort(order).searchsorted(np.append(empty, np.repeat(known[1:], lost))), NOT_SHOWN)
 
     def close(self) -> None:
         with self._lock:

@@ -81,14 +81,15 @@ class PacketReader:
         kind, length = self.container.format.name, self.path.stat().st_size
         listed = self.listed_packets()
         rows, last_of_stream, video = [], {}, self.stream.index
-        expected_at, loss = length, False
+        expected_at, previous_pos, loss = length, -1, False
         for count, packet in enumerate(self._demux(every_stream=True)):
             pos, size, pts, dts = packet.pos or 0, packet.size, packet.pts, packet.dts
             if count % 256 == 0:
                 control.advance_to(pos / length)
             # Matroska skips over damage without a word. Only the bytes that no packet accounts for show it.
             loss |= packet.is_corrupt or (kind.startswith("matroska") and pos - expected_at > _MATROSKA_OVERHEAD)
-            expected_at, last_of_stream[packet.stream_index] = pos + size, packet
+            expected_at = size + (expected_at if pos == previous_pos else pos)  # laced packets share a block
+            previous_pos, last_of_stream[packet.stream_index] = pos, packet
             if packet.stream_index == video:
                 times = NO_TIME if pts is None else pts, NO_TIME if dts is None else dts
                 pos = -1 if packet.pos is None else pos
@@ -96,6 +97,8 @@ class PacketReader:
                 loss = False
         table = np.array(rows, PACKET)
         if len(table):
+            if table["loss"].mean() > 0.25:  # then these bytes are something else, such as an alpha channel
+                table["loss"] = False
             if kind == "avi":
                 _restore_avi_clock(table, listed)
             ends = [(p.pts + (p.duration or 0)) * p.time_base for p in last_of_stream.values() if p.pts is not None]
@@ -105,9 +108,11 @@ class PacketReader:
     def _ends_early(self, table: Array, listed: int, end: float) -> bool:
         kind = self.container.format.name
         if kind == "avi":
-            return table["dts"][-1] + 1 < self.stream.frames
+            return table["dts"][-1] + 1 < self.stream.frames and listed != len(table)
         if kind.startswith("matroska"):
-            return end + 0.5 < (self.container.duration or 0) / av.time_base
+            last_frame = table["pts"].max() * float(self.stream.time_base or 0)
+            margin = 0.5 + 2 * last_frame / len(table)
+            return max(end, last_frame) + margin < (self.container.duration or 0) / av.time_base
         return kind.startswith("mov") and len(table) < listed
 
     def __enter__(self) -> Self:

@@ -9,6 +9,7 @@ SAME = {
     "loose-labelmap.txt": "\ufeffMy classes\r\n\r\n road : 128, 64, 128 \r\ncafé sign:0,10,255:a,b:\r\n",
     "label_colors.txt": "128 64 128\troad\n0 0 0\t\tVoid\n\n0 10 255   café  sign",
     "titled.txt": "Colours of 2024\n128,64,128,road\n0;10;255;café sign\n",
+    "name-first.txt": '"road"\t128 64 128\ncafé sign 0,10,255\n',
     "table.txt": "Name\tColor\nroad\t#804080\ncafé sign\t#000AFF\n",
     "plain.csv": "id,name,colour\n0,road,#804080\n1,café sign,#000aff\n",
     "sheet.CSV": "Streets;;\n;;;;\nClass ID; Label ;R;G;B\n0.0;road;128;64;128\n;;;;\n1,0;café sign;0;10;255;\n",
@@ -61,6 +62,8 @@ def test_lists_without_colours(tmp_path, name):
         ("a.txt", "1 2 road\n1 2 3 car\n", "line 1"),
         ("a.txt", "road:1,2,3::\ncar:1,2,300::\n", "line 2: .* is not a colour"),
         ("a.txt", "\n".join(f"kind{i}" for i in range(1001)), "the limit is 1,000"),
+        ("a.txt", "road:1,2.5,3::\ncar:1,2.5,4::\n", "line 1: .* does not have the form"),
+        ("a.txt", "1 2 3\troad\twet\n", "line 1: .* does not have the form"),
         ("a.json", "[{]", "not valid JSON"),
         ("a.json", "3", "no list of classes"),
     ],
@@ -69,6 +72,10 @@ def test_lists_without_colours(tmp_path, name):
 def test_refusals_name_the_line(tmp_path, name, text, message):
     with pytest.raises(LabelPropError, match=f"{name}.*{message}"):
         read(tmp_path, name, text)
+
+
+def test_a_name_that_starts_with_a_number_is_no_id(tmp_path):
+    assert [c.name for c in read(tmp_path, "a.txt", "bed\n3 seater sofa\n")] == ["bed", "3 seater sofa"]
 
 
 def test_presets():

@@ -155,7 +155,7 @@ def test_files_of_others_are_never_overwritten(tmp_path, name, earlier, cause):
 
 def test_exported_frames_that_became_the_source_are_kept(tmp_path):
     export(KnownLabelling(), tmp_path, options=ExportOptions(images=True))
-    with pytest.raises(LabelPropError, match="holds the source"):
+    with pytest.raises(LabelPropError, match="is being read"):
         export(KnownLabelling(open_source(tmp_path / "images")), tmp_path)
 
 

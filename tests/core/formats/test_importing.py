@@ -109,6 +109,12 @@ def test_refusals_name_the_file_and_the_cause(tmp_path, masks, classes, message)
         read(tmp_path, masks, classes)
 
 
+def test_16_bit_channels_are_not_narrowed_silently(tmp_path):
+    (tmp_path / "0.png").write_bytes(cv2.imencode(".png", np.dstack([LABELS] * 3))[1])
+    with pytest.raises(LabelPropError, match="16-bit channels"):
+        read_keyframes(tmp_path, VIDEO)
+
+
 def test_many_tiny_classes_are_not_taken_for_soft_edges(tmp_path):
     labels = np.zeros(SIZE, np.uint16)
     labels.flat[:300] = range(300)

@@ -1,3 +1,4 @@
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import av
@@ -133,7 +134,7 @@ def packet_places(path):
         return [(packet.pos, packet.size) for packet in container.demux(video=0) if packet.size]
 
 
-@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi"])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts", "a.avi", "h264.avi"])
 @pytest.mark.parametrize("packet", [25, 40])
 def test_damage_shifts_no_later_frame(tmp_path, name, packet, either_size):
     options = {"codec": "mjpeg", "pixel_format": "yuvj420p"} if name == "a.avi" else {"options": B_FRAMES}
@@ -172,6 +173,33 @@ def test_a_truncated_file_whose_header_promises_more(tmp_path, name, either_size
         assert read[:47] == list(range(47))
         assert all(number <= place for place, number in enumerate(read))
         assert "cut short" in source.problems[0]
+
+
+def test_the_pauses_of_a_truncated_variable_rate_video_are_not_lost_frames(tmp_path):
+    path = write_video(tmp_path / "a.mkv", numbered_frames(COUNT), options={"bf": "0"}, times=UNEVEN)
+    path.write_bytes(path.read_bytes()[: packet_places(path)[50][0]])
+    with open_source(path) as source:
+        assert [number_of(frame) for frame in source] == list(range(50))
+
+
+def test_the_alpha_channel_of_a_webm_is_not_damage(tmp_path):
+    frames = numbered_frames(20, (256, 256))
+    path = write_video(
+        tmp_path / "a.webm",
+        frames,
+        codec="libvpx",
+        pixel_format="yuva420p",
+        options={"auto-alt-ref": "0", "deadline": "realtime", "threads": "1"},
+    )
+    assert len(assert_shuffled_reads_match(path)) == 20
+
+
+def test_memory_is_level_from_200_frames_to_10_000(tmp_path):
+    piece = write_video(tmp_path / "piece.mp4", numbered_frames(50))
+    with open_source(remux(piece, tmp_path / "long.mp4", repeat=200)) as source:
+        held = [weakref.ref(frame) for frame in source]
+        assert len(held) == 10_000
+        assert sum(frame() is not None for frame in held) <= 12
 
 
 @pytest.mark.parametrize("content", [b"", b"not a video" * 100])
