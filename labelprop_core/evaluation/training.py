@@ -124,9 +124,11 @@ def _train_and_test(sample: _Sample, labels: Array, exam: _Sample, forests: int,
     for seed in range(forests):
         forest = RandomForestClassifier(
             TREES, max_depth=DEPTH, class_weight="balanced", max_samples=drawn, random_state=seed
-        )
+        ).fit(features, targets)
         tally = Tally(exam.truth.scores_void)
-        tally.add(exam.labels.ravel(), forest.fit(features, targets).predict(exam.features))
+        for first in range(0, len(exam.features), _PIXELS_A_TREE):  # the votes take memory for every class
+            batch = slice(first, first + _PIXELS_A_TREE)
+            tally.add(exam.labels.ravel()[batch], forest.predict(exam.features[batch]))
         scores = tally.scores()
         outcomes.append((scores.global_accuracy, scores.class_accuracy))
         control.advance_to((seed + 1) / forests)

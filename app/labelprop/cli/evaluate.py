@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from labelprop_core.evaluation import Trial, Truth
     from labelprop_core.media import Source
 
+_COMPARED = [DEFAULT_METHOD, "flow", "patch", "regions", "guided"]
 _STYLES = {"table": "txt", "json": "json", "csv": "csv"}
 _VOID_CHOICES = {"auto": None, "ignore": False, "score": True}
 
@@ -49,15 +50,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     training.add_argument("--test", type=Path, required=True, metavar="SOURCE", help="other footage, to test on")
     training.add_argument("--test-truth", type=Path, required=True, metavar="DIR", help="its true masks")
     training.add_argument("--forests", type=_positive, default=10, metavar="N", help="to average over; default: 10")
-    for own in (methods, training):
+    for own, usual in ((methods, _COMPARED), (training, [DEFAULT_METHOD])):
         own.add_argument("source", type=Path, metavar="SOURCE", help="a video or a folder of images")
         own.add_argument(
             "--methods",
             nargs="+",
             choices=METHODS,
-            default=[DEFAULT_METHOD] if own is training else [DEFAULT_METHOD, "flow", "patch", "regions", "guided"],
+            default=usual,
             metavar="NAME",
-            help=f"from {', '.join(METHODS)}; default: %(default)s",
+            help=f"from {', '.join(METHODS)}; default: {' '.join(usual)}",
         )
         own.add_argument(
             "--gaps", nargs="+", type=_positive, default=[25], metavar="GAP", help="between keyframes; default: 25"
