@@ -61,12 +61,25 @@ def missing_libraries(platform: str) -> str | None:
     )
 
 
+def _x_server_answers() -> bool:
+    xcb = ctypes.CDLL("libxcb.so.1")
+    xcb.xcb_connect.restype = ctypes.c_void_p
+    connection = ctypes.c_void_p(xcb.xcb_connect(None, None))
+    failed = xcb.xcb_connection_has_error(connection)
+    xcb.xcb_disconnect(connection)
+    return not failed
+
+
 def why_no_window() -> str | None:
     """A sentence that says why the window cannot open here, or None if it can."""
     platform = qt_platform()
     if platform is None:
         return "There is no display to show the window on. `labelprop propagate` works without one."
-    return missing_libraries(platform)
+    if missing := missing_libraries(platform):
+        return missing
+    if platform == "xcb" and sys.platform == "linux" and not _x_server_answers():
+        return f"The display {os.environ.get('DISPLAY', '')!r} does not answer."
+    return None
 
 
 def open_window(path: Path | None, *, demo: bool = False) -> int:

@@ -204,6 +204,17 @@ def test_unknown_colours_are_reported_and_nothing_is_imported(blank, tmp_path):
     assert blank.snapshot.keyframes == []
 
 
+def test_a_failed_export_is_not_lost_behind_a_later_remark(keyed, tmp_path):
+    (tmp_path / "taken").write_text("a file, not a folder")
+    keyed.export(tmp_path / "taken" / "out")
+    failure = keyed.message
+    assert "taken" in failure
+    keyed.press("Ctrl+C")
+    assert "copied" in keyed.message
+    keyed.window.toast.dismiss()
+    assert keyed.message == failure
+
+
 def test_classes_are_renamed_recoloured_merged_and_deleted(keyed, monkeypatch):
     monkeypatch.setattr(QColorDialog, "getColor", lambda *_: QColor(1, 2, 3))
     monkeypatch.setattr(QInputDialog, "getItem", lambda *_, **__: ("wall", True))

@@ -15,10 +15,10 @@ from .window import Window
 
 
 def _explain_fatal(kind: QtMsgType, context: QMessageLogContext, message: str) -> None:
-    """Qt's own account of a display that does not answer blames a library, and then aborts."""
+    """Qt's own account of a display that it cannot use blames the installation, and then aborts."""
     if kind == QtMsgType.QtFatalMsg:
         display = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("DISPLAY")
-        print(f"labelprop: The window cannot be shown on the display {display!r}. {message}", file=sys.stderr)
+        print(f"labelprop: Qt cannot show the window on the display {display!r}.", file=sys.stderr)
         os._exit(1)
 
 

@@ -37,11 +37,12 @@ class Choices:
 
 @dataclass(frozen=True)
 class Notice:
-    """A sentence for the annotator, with buttons for what to do about it. Only a problem stays until dismissed."""
+    """A sentence for the annotator, with buttons for what to do about it."""
 
     text: str
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     is_problem: bool = False
+    stays: bool = False  # until it is dismissed, as the annotator may have been looking elsewhere
 
 
 class Session(QObject):
@@ -62,7 +63,7 @@ class Session(QObject):
         super().__init__(parent)
         self.settings = Settings()
         self.jobs = Jobs(self)
-        self.jobs.failed.connect(self.report)
+        self.jobs.failed.connect(self._on_failed)
         self.choices = Choices()
         self.look = Look()
         self.selection: range | None = None
@@ -163,16 +164,16 @@ class Session(QObject):
     def tell(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
         self.told.emit(Notice(text, offers or {}))
 
-    def report(self, error: BaseException) -> None:
+    def report(self, error: BaseException, stays: bool = True) -> None:
         """Show an error. One that the annotator cannot put right is logged too."""
         if isinstance(error, NotSaved):
             self.not_saved.emit(str(error))
-        elif isinstance(error, LabelPropError):
-            self.told.emit(Notice(str(error), is_problem=True))
+        elif isinstance(error, LabelPropError | OSError):
+            self.told.emit(Notice(str(error), is_problem=True, stays=stays))
         else:
             logging.getLogger("labelprop").error("Unexpected error", exc_info=error)
             text = f"Something unexpected went wrong ({type(error).__name__}: {error}). Finished edits are kept."
-            self.told.emit(Notice(f"{text} The details are in {log_file()}", is_problem=True))
+            self.told.emit(Notice(f"{text} The details are in {log_file()}", is_problem=True, stays=True))
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -180,7 +181,7 @@ class Session(QObject):
         try:
             yield
         except Exception as error:
-            self.report(error)
+            self.report(error, stays=False)
 
     def _ask_for(self, index: int) -> None:
         self.frames.ask_for(index, self.look.needs_probabilities, self.playing)
@@ -188,6 +189,9 @@ class Session(QObject):
     def _announce(self) -> None:
         for signal in (self.opened, self.edited, self.moved, self.chosen, self.shown_changed):
             signal.emit()
+
+    def _on_failed(self, error: Exception) -> None:
+        self.report(error)
 
     def _on_shown(self) -> None:
         self.shown_changed.emit()

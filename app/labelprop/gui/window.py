@@ -102,9 +102,10 @@ class Window(QMainWindow):
         text = f"LabelProp {version('labelprop')}\n\nFree software under the GNU GPL, version 3 or later."
         QMessageBox.about(self, "About LabelProp", text)
 
-    def find_class(self) -> None:
+    def show_classes(self) -> ClassesPanel:
         self._docks["Classes"].show()
-        self.classes.start_search()
+        self._docks["Classes"].raise_()
+        return self.classes
 
     def set_theme(self, name: str) -> None:
         self.theme = name

@@ -176,7 +176,9 @@ class Documents(QObject):
 
         def done(outcome: Project | LabelPropError) -> None:
             if isinstance(outcome, SourceMissing | SourceChanged):
-                self._session.told.emit(Notice(str(outcome), self._remedies(path, outcome), is_problem=True))
+                self._session.told.emit(
+                    Notice(str(outcome), self._remedies(path, outcome), is_problem=True, stays=True)
+                )
             elif isinstance(outcome, Project):
                 self._show(outcome, then)
 
@@ -229,4 +231,4 @@ class Documents(QObject):
 
     def _offer_to_save_elsewhere(self, reason: str) -> None:
         offers = {"Save elsewhere…": self.save_as, "Try again": self.save}
-        self._session.told.emit(Notice(reason, offers, is_problem=True))
+        self._session.told.emit(Notice(reason, offers, is_problem=True, stays=True))

@@ -72,7 +72,10 @@ class ClassesPanel(QWidget):
 
     def rename(self) -> None:
         self.search.clear()
-        self.table.edit(self._model.index(self._model.rows.index(self._current()), NAME))
+        name = self._model.index(self._model.rows.index(self._current()), NAME)
+        if self.table.state() != QTableView.State.EditingState:
+            self.table.scrollTo(name)
+            self.table.edit(name)
 
     def recolour(self) -> None:
         current = self._current()
@@ -107,6 +110,7 @@ class ClassesPanel(QWidget):
     def _make_table(self) -> QTableView:
         table = QTableView(showGrid=False, wordWrap=False)
         table.setModel(self._model)
+        table.setAutoScroll(False)
         table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -160,9 +164,11 @@ class ClassesPanel(QWidget):
             self._hint.setText("Type a name and press Enter, or load a preset with the list button.")
         self._hint.setVisible(bool(typed) or not self._model.rows)
         ids = [each.id for each in self._model.rows]
+        selected = [index.row() for index in self.table.selectionModel().selectedRows()]
         if current not in ids:
             self.table.clearSelection()
-        elif [index.row() for index in self.table.selectionModel().selectedRows()] != [ids.index(current)]:
-            self.table.setAutoScroll(current != self._followed)
+        elif selected != [ids.index(current)]:
             self.table.selectRow(ids.index(current))
+            if current != self._followed or not selected:  # and not after a click on another row's padlock
+                self.table.scrollTo(self._model.index(ids.index(current), NAME))
         self._followed = current

@@ -16,6 +16,7 @@ class Toast(QFrame):
         super().__init__(over)
         self.setObjectName("toast")
         self.notice: Notice | None = None
+        self._covered: Notice | None = None
         self.buttons: dict[str, QPushButton] = {}
         self._session, self._over = session, over
         self._mark, self._text = label(), label()
@@ -31,10 +32,20 @@ class Toast(QFrame):
         self._expiry.timeout.connect(self.dismiss)
         over.installEventFilter(self)
         session.told.connect(self._show)
-        session.opened.connect(self.dismiss)
+        session.opened.connect(self._forget)
         self.hide()
 
     def dismiss(self) -> None:
+        covered, self._covered = self._covered, None
+        self._clear()
+        if covered:
+            self._show(covered)
+
+    def _forget(self) -> None:
+        self._covered = None
+        self._clear()
+
+    def _clear(self) -> None:
         self.notice = None
         self._expiry.stop()
         self.hide()
@@ -50,7 +61,10 @@ class Toast(QFrame):
         return False
 
     def _show(self, notice: Notice) -> None:
-        self.dismiss()
+        # A failed export must not vanish behind the next passing remark.
+        showing = self.notice if self.notice and self.notice.stays else self._covered
+        self._covered = None if notice.stays else showing
+        self._clear()
         self.notice = notice
         self._text.setText(notice.text)
         mark = icon("alert-circle", "#f0613c") if notice.is_problem else icon("information", "#3d8bfd")
@@ -61,11 +75,11 @@ class Toast(QFrame):
             offer.clicked.connect(partial(self._take, call))
             self._layout.insertWidget(self._layout.count() - 1, offer)
         # A passing remark lets strokes through to the picture below it.
-        passing = not (notice.is_problem or notice.offers)
+        passing = not (notice.stays or notice.offers)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, passing)
         self._close.setVisible(not passing)
-        if not notice.is_problem:
-            self._expiry.start((2500 if passing else 12000) + 45 * len(notice.text))
+        if not notice.stays:
+            self._expiry.start((3000 if passing else 12000) + 50 * len(notice.text))
         self.show()
         self.raise_()
         self._place()
