@@ -16,7 +16,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from labelprop.gui.application import make_application
+from labelprop.gui.application import keep_collections_short, make_application
 from labelprop_core.scenes import street_scene
 from tests.gui.driver import Driver, mouse
 from tests.videos import remux, write_video
@@ -75,6 +75,7 @@ class Bench:
         self.folder, self.size, self.chance = folder, size, np.random.default_rng(0)
         self.driver = Driver((1600, 1000))
         self.session, self.window, self.jobs = self.driver.session, self.driver.window, self.driver.session.jobs
+        keep_collections_short(self.session)
         self.driver.open(self.video)
         project = self.session.project
         keyframes = {index: self.truth[there_and_back[index]] for index in range(0, 4 * SPAN + 1, SPAN)}

@@ -2,7 +2,6 @@
 
 import argparse
 import faulthandler
-import gc
 import os
 import sys
 import time
@@ -11,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from labelprop.gui.application import make_application
+from labelprop.gui.application import keep_collections_short, make_application
 from tests.gui.driver import Driver
 from tests.gui.stress import Monkey
 
@@ -29,12 +28,12 @@ def main():
     with TemporaryDirectory() as folder:
         os.environ.update(LABELPROP_DATA=f"{folder}/data", LABELPROP_CACHE=f"{folder}/cache")
         application, driver = make_application(), Driver()
+        keep_collections_short(driver.session)
         sys.excepthook = lambda kind, error, traceback: driver.session.report(error)
         monkey, process, start = Monkey(driver, Path(folder), arguments.seed), psutil.Process(), time.monotonic()
         for done in range(1, ROUNDS + 1):
             faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
             monkey.run(arguments.actions // ROUNDS)
-            gc.collect()
             print(
                 f"{done * (arguments.actions // ROUNDS):6} actions  {time.monotonic() - start:5.0f} s  "
                 f"{process.memory_info().rss >> 20:4} MB  {process.num_threads():2} threads  "

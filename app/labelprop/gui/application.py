@@ -11,6 +11,7 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtWidgets import QApplication
 
 from .log import start_logging
+from .session import Session
 from .window import Window
 
 
@@ -32,6 +33,26 @@ def make_application() -> QApplication:
     return application
 
 
+def keep_collections_short(session: Session) -> None:
+    """A full garbage collection stops every thread, for a quarter of a second once torch is loaded.
+
+    So what survives one is left out of the next, until the project is closed.
+    """
+
+    def freeze_survivors(phase: str, details: dict[str, int]) -> None:
+        if phase == "stop" and details["generation"] == 2:
+            gc.freeze()
+
+    def collect_after_closing() -> None:
+        if not session.is_open:
+            gc.unfreeze()
+            gc.collect()
+
+    gc.freeze()
+    gc.callbacks.append(freeze_survivors)
+    session.opened.connect(collect_after_closing)
+
+
 def run(path: Path | None, demo: bool) -> int:
     application = make_application()
     start_logging()
@@ -46,7 +67,7 @@ def run(path: Path | None, demo: bool) -> int:
     heartbeat.timeout.connect(lambda: None)
     heartbeat.start()
     window.show()
-    gc.freeze()  # a full collection stops every thread, so keep what start-up has made out of it
+    keep_collections_short(window.session)
     if demo:
         window.open_demo()
     elif path:

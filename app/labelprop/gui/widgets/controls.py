@@ -73,7 +73,7 @@ def slider(session: Session, low: int, high: int, read: Callable[[], float], wri
     result = unfocusable(QSlider(Qt.Orientation.Horizontal))
     result.setRange(low, high)
     result.valueChanged.connect(write)
-    _mirror(session, result, lambda: result.isSliderDown() or result.setValue(round(read())))
+    _mirror(session, result, lambda: result.setValue(result.value() if result.isSliderDown() else round(read())))
     return result
 
 
