@@ -10,9 +10,11 @@ from ..result import CERTAIN, FrameResult
 from .judge import judge
 from .kernels import raise_class
 from .settle import editable, pin, settle
-from .stroke_evidence import stroke_evidence
+from .stroke_evidence import distance_from, stroke_evidence
 from .view import Box, View
 
+# On unfamiliar footage the network is too bold far from the stroke, so its odds fall by this power of the distance.
+_CAUTION = 0.3
 # In frame diagonals:
 _LEAST_MARGIN = 0.06
 _SAME_STROKE = 0.02
@@ -70,7 +72,11 @@ def _grow(picture: Picture, result: FrameResult, class_id: int, stroke: Mask, ri
         seen, seeds = view.result(result), view.cover(stroke)
         barred = view.cover(rivals) & ~seeds
         evidence = stroke_evidence(view, seen, class_id, seeds, barred, is_new)
-        levels = settle(view, seen, class_id, judge("stroke", evidence, ~barred), seeds, seeds | barred)
+        chance = judge("stroke", evidence, ~barred)
+        if not is_new:
+            discounted = chance * (1 + distance_from(seeds)) ** -_CAUTION
+            chance = discounted / (discounted + 1 - chance)
+        levels = settle(view, seen, class_id, chance, seeds, seeds | barred)
         if not (view.open_border & (levels > CERTAIN // 2) & (seen.labels != class_id)).any():
             break
     raise_class(result.ids, result.levels, class_id, view.enlarge(levels), view.box.top, view.box.left)

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array
 
 _VISIT_GAP = 5  # a touch-up repairs about this many frames each way
+_LASTING_SHARE = 0.7  # of a span's lowest error: doubt along boundaries, which no keyframe removes
 
 
 def review_order(errors: Mapping[int, float], reviewed: Iterable[int] = ()) -> list[int]:
@@ -25,7 +26,10 @@ def review_order(errors: Mapping[int, float], reviewed: Iterable[int] = ()) -> l
 
 
 def suggest_keyframe(errors: Mapping[int, float], cuts: Iterable[int] = ()) -> int | None:
-    """The frame whose correction should save the most error, or None if every frame is a keyframe."""
+    """The frame whose correction should save the most error, or None if every frame is a keyframe.
+
+    `errors` holds the expected error of every frame that is not a keyframe, with 1 for an unlabelled one.
+    """
     frames = np.array(sorted(errors), int)
     if not len(frames):
         return None
@@ -35,5 +39,6 @@ def suggest_keyframe(errors: Mapping[int, float], cuts: Iterable[int] = ()) -> i
 
 
 def _best_in_span(frames: Array, errors: Array) -> tuple[float, int]:
-    totals = errors.cumsum()
+    """What a keyframe could save in a span, and the frame that halves it."""
+    totals = (errors - _LASTING_SHARE * errors.min()).cumsum()
     return float(totals[-1]), int(frames[np.searchsorted(totals, totals[-1] / 2)])

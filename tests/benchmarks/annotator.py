@@ -2,16 +2,18 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_opening, distance_transform_edt
 from skimage.measure import label
 from skimage.morphology import skeletonize
 
 from labelprop_core.arrays import UNTOUCHED, VOID
+from labelprop_core.graphcut.settle import joined_to
+from labelprop_core.graphcut.view import Box
 
 
 def largest_regions(labels, among, count):
     """Masks of the largest regions of one class within `among`, ignoring seams under three pixels wide."""
-    parts = label(np.where(binary_opening(among, np.ones((3, 3))), labels.astype(int) + 1, 0))
+    thick = cv2.morphologyEx(among.view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)), borderValue=0)
+    parts = label(np.where(thick, labels.astype(np.int32) + 1, 0))
     return [parts == part for part in np.argsort(-np.bincount(parts.ravel())[1:])[:count] + 1]
 
 
@@ -19,14 +21,27 @@ def wrong_regions(labels, truth, count):
     return largest_regions(truth, (labels != truth) & (truth != VOID), count)
 
 
+def thing_around(region, truth, random):
+    """The true object that a wrong region is part of, as far as it lies nearby."""
+    box, nearby = Box.around(region), np.zeros_like(region)
+    nearby[box.grown(random.uniform(8, 30), region.shape).slices] = True
+    return joined_to(nearby & (truth == truth[region][0]), region)
+
+
+def _depth(region):
+    return cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, 5)
+
+
 def careful_stroke(region, random=None):
     """A thin line along every branch of the region."""
-    return skeletonize(region) & (distance_transform_edt(region) >= 2)
+    line, box = _depth(region) >= 2, Box.around(region).slices
+    line[box] &= skeletonize(region[box])
+    return line
 
 
 def rough_stroke(region, random, reach=None):
     """A few straight pulls of a small brush, through part of the region."""
-    depth = distance_transform_edt(np.pad(region, 1))[1:-1, 1:-1]
+    depth = _depth(np.pad(region, 1))[1:-1, 1:-1]
     inner = np.argwhere(depth >= max(0.35 * depth.max(), 1))[:, ::-1]
     along = (inner - inner.mean(0)) @ np.linalg.eigh(np.cov(inner.T, bias=True))[1][:, 1]
     reach = reach or random.uniform(0.15, 1)

@@ -1,14 +1,19 @@
 """Fit the two networks of touch-ups and their spread, on generated scenes and on clips with true masks.
 
-python -m tests.benchmarks.fit_corrections CLIP [CLIP ...]
+python -m tests.benchmarks.fit_corrections CLIP[@FIRST] ...
+
+`@FIRST` leaves out the clip's frames before that one, so that they can be scored fairly.
 """
 
 import argparse
+from functools import reduce
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from skimage.measure import label
 
-from labelprop_core.arrays import VOID
+from labelprop_core.arrays import VOID, ids_in
 from labelprop_core.graphcut import judge, touch_up
 from labelprop_core.graphcut.carried import origins
 from labelprop_core.graphcut.spreading import NEAR_REGION, REACH, corrections_between
@@ -16,6 +21,7 @@ from labelprop_core.graphcut.stroke_evidence import distance_from, stroke_eviden
 from labelprop_core.graphcut.touchup import nearby_groups, views_of
 from labelprop_core.methods.fused.judges import weights_path
 from labelprop_core.methods.fused.perceptron import Perceptron
+from labelprop_core.motion.flow import pixel_grid, sample
 from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import Card, draw, noise, textured
@@ -23,26 +29,49 @@ from tests.benchmarks import annotator
 from tests.benchmarks.stretches import Stretch
 
 SCENES = 3
-PLAIN_RUNS = 80
+PLAIN_RUNS = 40
+STILLS_GAP = 2  # clips with keyframes this close are too jumpy to propagate
 _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-PIXELS_A_CASE = 300
+PIXELS_A_CASE = 400
 
 
-def runs(clips, random):
-    """Propagations with natural errors, from one keyframe and two, and with things left out of the keyframes."""
-    scenes = (street_scene(21, seed=seed, pace=1 + seed) for seed in range(SCENES))
-    for clip in [*clips, *(Stretch("generated", scene.frames, scene.truth, 20) for scene in scenes)]:
-        length = min(max(2 * clip.gap, 12), 20) + 1
-        for start in range(0, len(clip.frames) - length + 1, length - 1)[:2]:
-            stretch = clip.part(start, length)
-            ends = [0] if start else [0, length - 1]
-            yield stretch, stretch.propagated({index: stretch.keyframe(index) for index in ends})
-            if not start:
-                _, *others = np.argsort(-np.bincount(stretch.keyframe(0).ravel()))
-                present = [class_id for class_id in others if (stretch.truth[0] == class_id).any()]
-                left_out = random.permutation(present)[: len(present) // 3 + 1]
-                keyframes = {index: stretch.keyframe(index, np.isin(stretch.truth[index], left_out)) for index in ends}
-                yield stretch, stretch.propagated(keyframes)
+def propagated_runs(clip, random):
+    """Real propagations: between two keyframes, with things left out of those, and from one keyframe."""
+    length = max(clip.gap, min(2 * clip.gap, 20), 12) + 1
+    stretch, later, ends = clip.part(0, length), clip.part(length - 1, length), (0, length - 1)
+    yield stretch, stretch.propagated({index: stretch.keyframe(index) for index in ends})
+    _, *others = np.argsort(-np.bincount(stretch.keyframe(0).ravel()))
+    present = [class_id for class_id in others if (stretch.truth[0] == class_id).any()]
+    left_out = random.permutation(present)[: len(present) // 3 + 1]
+    yield stretch, stretch.propagated({i: stretch.keyframe(i, np.isin(stretch.truth[i], left_out)) for i in ends})
+    if len(later.frames) == length:
+        yield later, later.propagated({0: later.keyframe(0)})
+
+
+def wobbled(masks, random):
+    """Masks whose boundaries stray by a few pixels, as people's do: partly in every frame, partly in one."""
+    size, stray = masks[0].shape, random.uniform(0.7, 2.2)
+    lasting = noise(random, size, random.uniform(15, 60), 2)
+    return [
+        sample(mask, pixel_grid(size) + stray * (lasting + 0.8 * noise(random, size, 30, 2)), nearest=True)
+        for mask in masks
+    ]
+
+
+def imitated_run(stretch, random):
+    """Results that are made from the truth, with stray boundaries and without some small or thin things."""
+    masks = []
+    for index, truth in enumerate(stretch.truth):
+        parts = label(truth.astype(np.int32) + 1)
+        areas = np.bincount(parts.ravel())
+        masks.append(stretch.keyframe(index, ((areas < truth.size / 200) & (random.random(len(areas)) < 0.4))[parts]))
+    results = {}
+    for index, labels in enumerate(wobbled(masks, random)):
+        near = [np.roll(labels, shift, axis) for shift in (-2, -1, 1, 2) for axis in (0, 1)]
+        rival = reduce(lambda rival, other: np.where(other != labels, other, rival), near, labels)
+        second = np.uint8(25) * np.sum([other != labels for other in near], 0, np.uint8).clip(0, 4)
+        results[index] = FrameResult(index, np.stack([labels, rival]), np.stack([253 - second, second]))
+    return stretch, results
 
 
 def plain_run(random):
@@ -77,10 +106,33 @@ def _shape(random, size, class_id, roughness):
     return Card(class_id, texture, lambda frame: corners + frame * velocity)
 
 
+def all_runs(clips, random):
+    """Stretches with their results. One that is listed several times gets more strokes."""
+    runs = [plain_run(random) for _ in range(PLAIN_RUNS)]
+    for seed in range(SCENES):
+        scene = street_scene(21, seed=seed, pace=1 + seed)
+        runs += propagated_runs(Stretch("generated", scene.frames, scene.truth, 20), random)
+    runs += [(stretch.with_truth(wobbled(stretch.truth, random)), results) for stretch, results in runs]
+    for clip in clips:
+        if clip.gap <= STILLS_GAP:
+            runs += [imitated_run(clip, random) for _ in range(4)]
+            continue
+        usual, *unusual = propagated_runs(clip, random)
+        stretch, results = usual
+        sloppy = stretch.with_truth(wobbled(stretch.truth, random)), results
+        many_classes = len(ids_in(stretch.keyframe(0))) > 2
+        runs += [usual] * (5 if many_classes else 2) + [*unusual, sloppy, imitated_run(stretch.part(0, 12), random)]
+    return runs
+
+
 def corrections(stretch, results, random, frames):
-    """Frames of a run, each with strokes in its largest wrong regions."""
+    """Frames of a run, each with strokes in and around its largest wrong regions."""
     for index in random.permutation(np.arange(1, len(results) - 1))[:frames].tolist():
-        regions = annotator.wrong_regions(results[index].labels, stretch.truth[index], 5)
+        truth = stretch.truth[index]
+        regions = annotator.wrong_regions(results[index].labels, truth, 5)
+        # People also draw down the whole of a thing that is partly right, or that only looks doubtful.
+        regions += [annotator.thing_around(region, truth, random) for region in regions if random.random() < 0.35]
+        regions += annotator.largest_regions(truth, truth == random.choice(np.setdiff1d(ids_in(truth), VOID)), 2)[-1:]
         styles = random.choice([annotator.careful_stroke, annotator.rough_stroke], len(regions))
         strokes = [
             stroke for style, region in zip(styles, regions, strict=True) if (stroke := style(region, random)).any()
@@ -97,21 +149,21 @@ def examples(evidence, truth, class_id, odds, random):
 
 
 def stroke_examples(stretch, results, random):
-    for index, strokes in corrections(stretch, results, random, len(results) // 2 - 2):
+    for index, strokes in corrections(stretch, results, random, len(results) // 3):
         truth, result = stretch.truth[index], results[index]
         for stroke in strokes:
             class_id = int(truth[stroke][0])
             rivals = np.any(strokes, axis=0) & (truth != class_id) & (random.random() < 0.5)
-            views = list(views_of(stretch.frames[index], next(nearby_groups(stroke))))
-            view = views[min(random.geometric(0.75), len(views)) - 1]
-            seeds, seen = view.cover(stroke), view.result(result)
+            group = max(nearby_groups(stroke), key=np.count_nonzero)
+            *_, view = islice(views_of(stretch.frames[index], group), random.geometric(0.8))
+            seeds, seen = view.cover(group), view.result(result)
             evidence = stroke_evidence(view, seen, class_id, seeds, view.cover(rivals), class_id not in result.labels)
-            odds = np.where(seen.labels == class_id, 0.25, 1) / (distance_from(seeds) + 4) ** 1.5
+            odds = np.where(seen.labels == class_id, 0.25, 1) / (distance_from(seeds) + 2) ** 1.5
             yield examples(evidence, view.pick(truth), class_id, odds, random)
 
 
 def spread_examples(stretch, results, random):
-    for index, strokes in corrections(stretch, results, random, len(results) // 5):
+    for index, strokes in corrections(stretch, results, random, len(results) // 9):
         paint = annotator.paint(stretch.truth[index], strokes)
         before = results[index]
         after = touch_up(stretch.frames[index], before, paint)
@@ -139,7 +191,7 @@ def fit(name, cases, random):
         picked = random.integers(len(truth), size=512)
         return scaled[picked], truth[picked].astype(int)
 
-    network = Perceptron.untrained((len(mean), 32, 16, 2), random)
+    network = Perceptron.untrained((len(mean), 48, 16, 2), random)
     network.train(batch, steps=8000, rate=0.003, decay=0.05)
     network.absorb_scaling(mean, spread)
     np.savez(weights_path(name), widths=network.widths, parameters=network.parameters)
@@ -148,12 +200,12 @@ def fit(name, cases, random):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", nargs="*", type=Path)
+    parser.add_argument("clips", nargs="*")
     random = np.random.default_rng(0)
-    propagated = list(runs([Stretch.read(folder) for folder in parser.parse_args().clips], random))
-    propagated += [plain_run(random) for _ in range(PLAIN_RUNS)]
+    named = (clip.partition("@") for clip in parser.parse_args().clips)
+    runs = all_runs([Stretch.read(Path(folder)).part(int(first or 0), 50) for folder, _, first in named], random)
     for name, cases in (("stroke", stroke_examples), ("spread", spread_examples)):
-        fit(name, [case for stretch, results in propagated for case in cases(stretch, results, random)], random)
+        fit(name, [case for stretch, results in runs for case in cases(stretch, results, random)], random)
 
 
 if __name__ == "__main__":

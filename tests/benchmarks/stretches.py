@@ -32,6 +32,9 @@ class Stretch:
     def part(self, start, length):
         return Stretch(self.name, self.frames[start : start + length], self.truth[start : start + length], self.gap)
 
+    def with_truth(self, truth):
+        return Stretch(self.name, self.frames, truth, self.gap)
+
     @cached_property
     def footage(self):
         return Footage(ArraySource(self.frames))
