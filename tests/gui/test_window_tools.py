@@ -144,6 +144,16 @@ def test_a_further_scribble_keeps_what_other_tools_painted(blank):
     assert blank.labels[80, 100] == BOX
 
 
+def test_the_gaps_between_paint_are_filled_up_to_the_edges(keyed, truth):
+    keyed.press("E")
+    keyed.stroke((30, 5), (30, 70), (60, 48), (90, 48))
+    keyed.press("Shift+G")
+    assert VOID not in keyed.labels
+    assert iou(keyed.labels == BOX, truth[0] == BOX) > 0.97
+    keyed.press("Ctrl+Z")
+    assert keyed.labels[30, 30] == VOID
+
+
 def test_a_touch_up_flips_a_region_spreads_and_is_one_undo_step(propagated, truth):
     (crate,) = propagated.add_classes("crate")
     before = [propagated.snapshot.labels(index) for index in range(13)]

@@ -126,6 +126,9 @@ MENUS: dict[str, list[Action | None]] = {
     "Tools": [
         *map(_tool, TOOLS),
         None,
+        Action("fill_gaps", "Fill the gaps between the paint", lambda w: w.toolbox.painting.fill_gaps(), "Shift+G",
+               "vector-union", lambda w: _keyframe(w) or _touch_up(w),
+               tip="Give every void pixel of this frame the class of the paint that it goes with."),
         Action("smaller", "Smaller brush", lambda w: w.editing.resize_brush(-1), "["),
         Action("larger", "Larger brush", lambda w: w.editing.resize_brush(1), "]"),
         Action("only_void", "Paint only over void",

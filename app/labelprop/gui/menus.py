@@ -110,6 +110,8 @@ class Menus(QObject):
             if name in ("superpixels", "relabel"):
                 bar.addSeparator()
             bar.addAction(self.actions[name])
+        bar.addSeparator()
+        bar.addAction(self.actions["fill_gaps"])
         return bar
 
     def _make_main_bar(self) -> QToolBar:

@@ -1,12 +1,14 @@
 """What the tools share: showing paint before it is put down, putting it down, and following up a touch-up."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from labelprop_core.arrays import UNTOUCHED, VOID, Array
+from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Mask, Strokes
+from labelprop_core.control import Control
 from labelprop_core.paint import Region, paintable
 from labelprop_core.project import Correction, Delivery
 
@@ -63,6 +65,31 @@ class Painting(QObject):
         if class_id in session.snapshot.hidden:
             show = {"Show it": lambda: session.project.hide_class(class_id, False)}
             session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)
+
+    def fill(self, strokes: Strokes, open_to_fill: Mask, put_down: Callable[[Labels], None]) -> None:
+        """Grow strokes over part of this frame, on a worker. It is dropped if the frame is edited meanwhile."""
+        session, frame = self.session, self.session.frames.now()
+
+        def work(_: Control) -> Labels:
+            from labelprop_core.paint.scribbles import fill_from_scribbles
+
+            return np.where(open_to_fill, fill_from_scribbles(frame.picture, strokes), frame.labels)
+
+        def done(labels: Labels) -> None:
+            if np.array_equal(session.snapshot.labels(frame.index), frame.labels):
+                put_down(labels)
+
+        session.jobs.cancel("scribbles")
+        session.jobs.start("scribbles", work, done, title="Filling the frame")
+
+    def fill_gaps(self) -> None:
+        """Give each void pixel the class of the paint that it goes with."""
+        frame = self.session.frames.now()
+        gaps, put_down = frame.labels == VOID, partial(self.session.project.set_keyframe, frame.index)
+        if gaps.any() and not gaps.all():
+            self.fill(np.where(gaps, np.uint16(UNTOUCHED), frame.labels), gaps, put_down)
+        else:
+            self.session.tell("This frame has no void between labels to fill.")
 
     def has_class(self) -> bool:
         """Whether there is anything to paint with. If not, it says so."""

@@ -38,6 +38,7 @@ Area = Qt.DockWidgetArea
 class Window(QMainWindow):
     # What the table of actions works with.
     session: Session
+    toolbox: Toolbox
     documents: Documents
     editing: Editing
     moving: Moving

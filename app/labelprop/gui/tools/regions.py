@@ -3,6 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import ClassVar
 
+from cachetools import LRUCache
+
 from labelprop_core.arrays import Picture
 from labelprop_core.control import Control
 from labelprop_core.paint import Point, Region, Segments, Superpixels, brush
@@ -21,6 +23,7 @@ class SuperpixelBrush(Brush):
         super().__init__(painting)
         self._regions: Segments | None = None
         self._asked: Hashable = None
+        self._recent: LRUCache[Hashable, Segments] = LRUCache(4)  # a glance at the next frame must not cost a new wait
 
     def recipe(self) -> Hashable:
         """What the regions depend on, besides the frame."""
@@ -33,11 +36,13 @@ class SuperpixelBrush(Brush):
     def refresh(self) -> None:
         session, frame = self.session, self.session.shown
         settled = frame and frame.index == session.index and not session.playing
-        asked = (session.index, self.recipe()) if settled else None
+        asked = (session.project.source.fingerprint, session.index, self.recipe()) if settled else None
         if asked != self._asked:
             self.put_away()
             self._asked = asked
-            if frame and asked:
+            if asked in self._recent:
+                self._found(self._recent[asked])
+            elif frame and asked:
                 session.jobs.start("regions", self.find(frame.picture, frame.index), self._found, title=self.waiting)
 
     def put_away(self) -> None:
@@ -59,5 +64,5 @@ class SuperpixelBrush(Brush):
         return self._regions.under(touched) if self._regions else touched
 
     def _found(self, regions: Segments) -> None:
-        self._regions = regions
+        self._regions = self._recent[self._asked] = regions
         self.painting.show_regions(regions.ids)

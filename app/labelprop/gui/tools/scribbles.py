@@ -1,6 +1,8 @@
 """A few rough strokes that become a whole labelled frame."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -74,14 +76,10 @@ class Scribbles(Brush):
                 return
             sheet = _Sheet(session.index, labels, labels == VOID)
             sheet.note(labels)
-        self._sheet = None  # so that the stroke is not taken for another tool's paint
-        try:
+        self._sheet = sheet
+        sheet.add(paintable(stroke, labels, session.snapshot.locked), self.class_id)
+        with self._as_own_work(sheet):
             super().put_down(stroke, plain=True)
-        finally:
-            self._sheet = sheet
-        sheet.add(paintable(stroke, labels, session.snapshot.locked, False), self.class_id)
-        sheet.note(session.frames.now().labels)
-        self.refresh()
         if len({class_id for _, class_id in sheet.scribbles}) > 1:
             self._fill(sheet)
 
@@ -96,25 +94,19 @@ class Scribbles(Brush):
         return sheet
 
     def _fill(self, sheet: _Sheet) -> None:
-        session = self.session
-        picture, strokes, before = session.frames.now().picture, sheet.strokes(), sheet.labels
+        def put_down(labels: Labels) -> None:
+            with self._as_own_work(sheet):
+                self.session.project.set_keyframe(sheet.index, labels, amend=True)
 
-        def work(_: object) -> Labels:
-            from labelprop_core.paint.scribbles import fill_from_scribbles
+        self.painting.fill(sheet.strokes(), sheet.open_to_fill, put_down)
 
-            return np.where(sheet.open_to_fill, fill_from_scribbles(picture, strokes), before)
-
-        def done(labels: Labels) -> None:
-            known = {each.id for each in session.snapshot.classes} | {VOID}
-            unchanged = np.array_equal(session.snapshot.labels(sheet.index), before)
-            if unchanged and known.issuperset(class_id for _, class_id in sheet.scribbles):
-                held, self._sheet = self._sheet, None
-                try:
-                    session.project.set_keyframe(sheet.index, labels, amend=True)
-                finally:
-                    self._sheet = held
-                sheet.note(session.snapshot.labels(sheet.index))
-                self.refresh()
-
-        session.jobs.cancel("scribbles")
-        session.jobs.start("scribbles", work, done, title="Filling from scribbles")
+    @contextmanager
+    def _as_own_work(self, sheet: _Sheet) -> Iterator[None]:
+        """An edit that the sheet must not take for another tool's paint."""
+        held, self._sheet = self._sheet, None
+        try:
+            yield
+        finally:
+            self._sheet = held
+            sheet.note(self.session.snapshot.labels(sheet.index))
+            self.refresh()
