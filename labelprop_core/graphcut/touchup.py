@@ -77,6 +77,6 @@ def _grow(picture: Picture, result: FrameResult, class_id: int, stroke: Mask, ri
             discounted = chance * (1 + distance_from(seeds)) ** -_CAUTION
             chance = discounted / (discounted + 1 - chance)
         levels = settle(view, seen, class_id, chance, seeds, seeds | barred)
-        if not (view.open_border & (levels > CERTAIN // 2) & (seen.labels != class_id)).any():
+        if not (view.open_border & (levels > CERTAIN // 10) & (seen.labels != class_id)).any():
             break
     raise_class(result.ids, result.levels, class_id, view.enlarge(levels), view.box.top, view.box.left)
