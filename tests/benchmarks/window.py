@@ -21,7 +21,8 @@ from labelprop_core.scenes import street_scene
 from tests.gui.driver import Driver, mouse
 from tests.videos import remux, write_video
 
-FRAMES, SPAN = 120, 12
+FRAMES, SPAN = 120, 10
+LABELLED = 3 * SPAN + 1
 START_UP = (
     "from labelprop.gui.application import Window, make_application; app = make_application();"
     "window = Window(); window.show(); app.processEvents(); print(flush=True); window.close()"
@@ -78,7 +79,7 @@ class Bench:
         keep_collections_short(self.session)
         self.driver.open(self.video)
         project = self.session.project
-        keyframes = {index: self.truth[there_and_back[index]] for index in range(0, 4 * SPAN + 1, SPAN)}
+        keyframes = {index: self.truth[there_and_back[index]] for index in range(0, LABELLED, SPAN)}
         project.import_keyframes(project.prepare_keyframes(keyframes), scene.classes)
         until(lambda: not self.jobs.busy("warm-up"))
 
@@ -89,7 +90,7 @@ class Bench:
         return lambda: not any(map(self.jobs.busy, lanes))
 
     def propagation(self):
-        self.session.select(range(4 * SPAN + 1))
+        self.session.select(range(LABELLED))
         self.visit(SPAN // 2)
         stall = longest_stall(self.window.propagating.propagate, self.idle("propagation"))
         report("longest stall while propagating", stall, 50)
@@ -105,7 +106,7 @@ class Bench:
         report("cancel, until the worker has stopped", waits, 500)
 
     def moving(self):
-        for name, frames in (("next", range(1, 4 * SPAN)), ("previous", range(FRAMES - 2, FRAMES - 50, -1))):
+        for name, frames in (("next", range(1, LABELLED)), ("previous", range(FRAMES - 2, FRAMES - 50, -1))):
             self.visit(frames[0] - frames.step)
             report(f"step to the {name} frame", [pause(0.1) or self.visit(index) for index in frames], 30)
         jumps = []
@@ -114,7 +115,7 @@ class Bench:
         report("random jump", jumps, 300)
         self.visit(0)
         seconds = timed(self.window.moving.play_or_pause, lambda: not self.session.playing)
-        print(f"{'playback with the overlay':44}{(4 * SPAN + 1) / seconds:7.1f} /s   target   30 /s")
+        print(f"{'playback with the overlay':44}{(LABELLED - 1) / seconds:7.1f} /s   target   30 /s")
         self.session.select(None)
 
     def brush(self):

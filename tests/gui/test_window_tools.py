@@ -144,6 +144,17 @@ def test_a_further_scribble_keeps_what_other_tools_painted(blank):
     assert blank.labels[80, 100] == BOX
 
 
+def test_a_fill_that_arrives_after_the_tool_is_put_away_shows_no_scribbles(blank):
+    blank.press("G")
+    blank.stroke((40, 24), (56, 40))
+    blank.press("1")
+    blank.stroke((10, 10), (10, 110), settle=False)
+    blank.window.toolbox.pick_up("brush")
+    blank.settle()
+    assert VOID not in blank.labels
+    assert blank.window.toolbox.painting.draft is None
+
+
 def test_the_gaps_between_paint_are_filled_up_to_the_edges(keyed, truth):
     keyed.press("E")
     keyed.stroke((30, 5), (30, 70), (60, 48), (90, 48))

@@ -57,9 +57,14 @@ class Scribbles(Brush):
     def __init__(self, painting: Painting) -> None:
         super().__init__(painting)
         self._sheet: _Sheet | None = None
+        self._in_hand = False
         self.session.opened.connect(self._forget)
 
+    def put_away(self) -> None:
+        self._in_hand = False
+
     def refresh(self) -> None:
+        self._in_hand = True
         if self._last is None:
             sheet = self._current_sheet()
             self.painting.show(Draft(sheet.strokes(), solid=True) if sheet else None)
@@ -90,6 +95,8 @@ class Scribbles(Brush):
         sheet, frame = self._sheet, self.session.shown
         if not (sheet and frame and sheet.index == frame.index == self.session.index):
             return None
+        if any(self.session.label_class(class_id).id != class_id for _, class_id in sheet.scribbles):
+            return None  # one of its classes is gone
         sheet.catch_up(frame.labels)
         return sheet
 
@@ -109,4 +116,5 @@ class Scribbles(Brush):
         finally:
             self._sheet = held
             sheet.note(self.session.snapshot.labels(sheet.index))
-            self.refresh()
+            if self._in_hand:
+                self.refresh()
