@@ -75,12 +75,14 @@ def test_a_selection_is_previewed_refined_and_painted_around_locks_in_one_step(b
     assert np.array_equal(blank.labels, before)
 
 
-def test_enter_before_the_model_has_answered_paints_its_answer(blank, stand_in, truth):
+@pytest.mark.parametrize("step", [0, 1])
+def test_enter_before_the_model_has_answered_paints_its_answer(blank, stand_in, truth, step):
     blank.press("C")
     blank.stroke((48, 32), settle=False)
     blank.window.toolbox.finish()
+    blank.session.go_to(step)
     blank.settle()
-    assert np.array_equal(blank.labels == BOX, truth[0] == BOX)
+    assert np.array_equal(blank.snapshot.labels(0) == BOX, truth[0] == BOX)
 
 
 def test_a_segment_is_painted_with_one_click(blank, stand_in, truth):

@@ -99,6 +99,8 @@ class ClickToSelect(Tool):
             selected = self._selected
             self.cancel()
             self.paint(selected, plain)
+        elif self._paint_when_ready is not None:
+            self.session.jobs.wait_for(_LANE)  # the annotator is moving on, and the answer belongs to this frame
         elif self._prompts:
             self._paint_when_ready = plain
 
