@@ -102,6 +102,7 @@ class Run(Job):
     ) -> Iterator[Delivery]:
         """Do the work. For a worker thread."""
         from ..propagation import propagate_spans
+        from .inheritance import with_inherited_doubt
 
         control = control or Control()
         total, done = sum(len(span.frames) for span in self.spans), 0
@@ -111,6 +112,9 @@ class Run(Job):
             results = propagate_spans(
                 footage, [piece.span], self.anchors, strokes=self.strokes, method=method, control=part
             )
+            if (link := piece.basis.link) and not self.snapshot.is_reviewed(link.frame):
+                levels = self.snapshot.confidence_levels(link.frame)
+                results = with_inherited_doubt(results, footage, piece.span, link.frame, levels, part)
             for result in results:
                 if not self.active:
                     return

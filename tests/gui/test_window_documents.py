@@ -182,6 +182,7 @@ def test_void_as_background_is_proposed_for_a_tracked_object(blank, tmp_path):
     blank.stroke((40, 24), (56, 40))
     blank.export(tmp_path / "out")
     assert np.unique(Image.open(tmp_path / "out" / "labels" / "00000.png")).tolist() == [0, BOX]
+    assert len(list((tmp_path / "out" / "labels").iterdir())) == 1  # the frames that have no labels are left out
 
 
 @pytest.mark.parametrize("name", [name for name in formats.FORMATS if name not in ("mp4", "cityscapes")])

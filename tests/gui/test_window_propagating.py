@@ -10,6 +10,7 @@ from labelprop_core.arrays import VOID
 from labelprop_core.control import Control
 from labelprop_core.errors import Cancelled
 from labelprop_core.labelling import FrameState
+from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
 from tests.gui.clips import BOX, sliding_box
 from tests.gui.driver import Modifier, drag, wait_until, wheel
@@ -46,6 +47,21 @@ def test_groups_advance_both_ways_from_one_keyframe(blank):
     blank.session.choose(group=2)
     blank.press(",", ",")
     assert (states(blank), blank.session.index) == ("..ppppKppppp.", 2)
+
+
+@pytest.mark.parametrize("reviewed", [False, True])
+def test_a_group_keeps_the_doubt_of_the_frame_that_it_goes_on_from(doubtful, reviewed, monkeypatch):
+    def certain(footage, spans, anchors, **_):
+        return (FrameResult.certain(index, anchors[7]) for index in spans[0].frames)
+
+    monkeypatch.setattr(propagation, "propagate_spans", certain)
+    doubtful.session.choose(group=2)
+    doubtful.go_to(7)
+    doubtful.press(*["Y"] * reviewed, ".")
+
+    confidence = doubtful.snapshot.result(9).confidence
+    assert confidence[80, 110] == pytest.approx(1 if reviewed else 135 / 255, abs=0.03)
+    assert confidence[10, 10] == 1
 
 
 def test_a_selected_range_is_all_that_is_propagated(keyed):

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from labelprop_core import formats
 from labelprop_core.labelling import FrameState
+from labelprop_core.project import STATES, Snapshot
 
 from ..commands.documents import Documents
 from ..session import Session
@@ -33,6 +34,12 @@ _ONLY: dict[str, Literal["all", "keyframes", "reviewed"]] = {
     "Keyframes only": "keyframes",
     "Reviewed frames only": "reviewed",
 }
+
+
+def _labelled_stretch(snapshot: Snapshot) -> range:
+    """From the first labelled frame to the last: nobody wants the rest of a long video as void."""
+    labelled = np.flatnonzero(snapshot.states() != STATES.index(FrameState.UNLABELLED))
+    return range(labelled[0], labelled[-1] + 1) if len(labelled) else range(len(snapshot.source))
 
 
 class _PathDialog(QDialog):
@@ -70,7 +77,7 @@ class ExportDialog(_PathDialog):
     def __init__(self, session: Session, documents: Documents, parent: QWidget) -> None:
         super().__init__(parent, "Export labels", "Export")
         self._session, self._documents = session, documents
-        frames, last = session.selection or range(session.length), session.length - 1
+        frames, last = session.selection or _labelled_stretch(session.snapshot), session.length - 1
         self.format = QComboBox()
         for name, entry in formats.FORMATS.items():
             self.format.addItem(entry.title, name)
