@@ -7,6 +7,7 @@ from ..arrays import UNTOUCHED, Array, Mask, Strokes
 from ..result import CERTAIN, FrameResult
 from .expansion import Energy, minimise
 from .judge import log_odds
+from .stroke_evidence import distance_from
 from .view import Box, View
 
 _SMOOTHING = 0.5
@@ -42,13 +43,18 @@ def joined_to(mask: Mask, seeds: Mask) -> Mask:
     return kept.take(parts)
 
 
-def settle(view: View, result: FrameResult, class_id: int, chance: Array, seeds: Mask, fixed: Mask) -> Array:
+def settle(
+    view: View, result: FrameResult, class_id: int, chance: Array, seeds: Mask, fixed: Mask, caution: float = 0
+) -> Array:
     """The class's new levels in the view: over a half where a graph cut gives it a region that holds a seed.
 
-    `fixed` pixels keep their labels, unless they are seeds, which then take the class.
+    `fixed` pixels keep their labels, unless they are seeds, which then take the class. On unfamiliar footage the
+    networks are too bold far from the seeds, so the odds of a change fall by the power `caution` of that distance.
     """
     has_class, given = result.labels == class_id, seeds & fixed
-    chance = np.where(fixed, given, chance)
+    fair = np.where(fixed, given, chance)
+    discounted = fair * (1 + distance_from(seeds)) ** -caution
+    chance = discounted / (discounted + (1 - fair))
     affected = joined_to(given | (chance > result.probability(class_id) + _LEAST_GAIN), seeds)
     if not affected.any():
         return np.zeros(view.size, np.uint8)
@@ -66,4 +72,4 @@ def settle(view: View, result: FrameResult, class_id: int, chance: Array, seeds:
     won = joined_to(won & affected, seeds) | has_class
     # Enlarging must leave no sliver between the new region and the class's old one.
     affected |= has_class & cv2.dilate((won & ~has_class).view(np.uint8), None).view(bool)
-    return np.rint(CERTAIN * affected * np.where(won, chance.clip(0.55, 1), chance.clip(0, 0.45))).astype(np.uint8)
+    return np.rint(CERTAIN * affected * np.where(won, fair.clip(0.55, 1), chance.clip(0, 0.45))).astype(np.uint8)

@@ -9,12 +9,11 @@ from ..arrays import UNTOUCHED, Mask, Picture, Strokes, ids_in
 from ..result import CERTAIN, FrameResult
 from .judge import judge
 from .kernels import raise_class
-from .settle import editable, pin, settle
-from .stroke_evidence import distance_from, stroke_evidence
+from .settle import editable, joined_to, pin, settle
+from .stroke_evidence import stroke_evidence
 from .view import Box, View
 
-# On unfamiliar footage the network is too bold far from the stroke, so its odds fall by this power of the distance.
-_CAUTION = 0.3
+_CAUTION = 0.9
 # In frame diagonals:
 _LEAST_MARGIN = 0.06
 _SAME_STROKE = 0.02
@@ -73,10 +72,15 @@ def _grow(picture: Picture, result: FrameResult, class_id: int, stroke: Mask, ri
         barred = view.cover(rivals) & ~seeds
         evidence = stroke_evidence(view, seen, class_id, seeds, barred, is_new)
         chance = judge("stroke", evidence, ~barred)
-        if not is_new:
-            discounted = chance * (1 + distance_from(seeds)) ** -_CAUTION
-            chance = discounted / (discounted + 1 - chance)
-        levels = settle(view, seen, class_id, chance, seeds, seeds | barred)
-        if not (view.open_border & (levels > CERTAIN // 10) & (seen.labels != class_id)).any():
+        levels = settle(view, seen, class_id, chance, seeds, seeds | barred, 0 if is_new else _CAUTION)
+        # Wider views are coarser and spill more easily. Only for a new object is a hint enough to try one.
+        goes_on = (levels > (CERTAIN // 10 if is_new else CERTAIN // 2)) & (seen.labels != class_id)
+        if not ((view.open_border & goes_on).any() or (class_id not in seen.labels and _is_plain(view, seeds))):
             break
     raise_class(result.ids, result.levels, class_id, view.enlarge(levels), view.box.top, view.box.left)
+
+
+def _is_plain(view: View, seeds: Mask) -> bool:
+    """Whether the stroke's colour fills much of the view, so that its region's edges lie further out."""
+    differences = np.abs(cv2.blur(view.lab, (3, 3)) - np.median(view.lab[seeds], axis=0).astype(np.float32))
+    return bool(joined_to(differences @ np.ones(3, np.float32) < 12, seeds).mean() > 0.4)

@@ -46,6 +46,20 @@ def test_a_thin_stroke_flips_its_region_up_to_the_edges_and_no_other(size, radiu
     assert (before.labels == GROUND).all()
 
 
+@pytest.mark.parametrize("size", [(240, 320), (1080, 1920)])
+def test_a_second_object_of_a_class_is_filled_too(size):
+    picture, (near, far) = two_discs(size)
+    after = touch_up(picture, believed(np.where(far, THING, GROUND)), line(size, THING))
+    assert overlap(after.labels == THING, near | far) > 0.97
+
+
+def test_a_stroke_that_moves_a_boundary_off_its_edge_does_not_flood_the_plain_beyond():
+    picture, (disc, _) = two_discs()
+    before = believed(np.where(disc, THING, GROUND), 250)
+    after = touch_up(picture, before, line(disc.shape, THING, (0.4, 0.315), (0.5, 0.315)))
+    assert 25 <= (after.labels != before.labels).sum() < 400
+
+
 def test_a_class_that_has_spilled_is_pushed_back_to_its_edge():
     picture, (disc, _) = two_discs()
     spilled = disc | np.roll(disc, -30, 0)
