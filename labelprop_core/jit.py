@@ -1,13 +1,35 @@
 """The one way in which hot loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from .control import Control
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+
+
+class _CompilationNotice(event.Listener):  # type: ignore[misc]
+    def __init__(self, control: Control) -> None:
+        self._control, self._told = control, False
+
+    def on_start(self, _: object) -> None:
+        if not self._told:
+            self._told = True
+            self._control.notice("Compiling for this computer, which happens only once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announcing_compilation(control: Control) -> AbstractContextManager[object]:
+    """While this is entered, the first kernel that has to be compiled gives the user the reason for the wait."""
+    return event.install_listener("numba:compile", _CompilationNotice(control))
 
 
 def kernel(function: Function) -> Function:

@@ -1,13 +1,22 @@
 """Arrays that wait for a second pass over a span."""
 
+import os
 import tempfile
 from collections.abc import Hashable, Sequence
 from threading import Lock
 from typing import IO, Self
 
-import numpy as np
-
 from .arrays import Array
+from .motion.cache import cache_folder, pack, unpack
+
+
+def _scratch_file() -> IO[bytes]:
+    """Beside the cache if possible, since the system's temporary folder is often kept in memory."""
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=cache_folder())
+    except OSError:
+        return tempfile.TemporaryFile()
 
 
 class Spool:
@@ -16,8 +25,8 @@ class Spool:
     def __init__(self, memory_bytes: int = 64 << 20) -> None:
         self._room = memory_bytes
         self._held: dict[Hashable, Sequence[Array]] = {}
-        self._written: dict[Hashable, tuple[int, int]] = {}
-        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115 - closed by __exit__
+        self._written: dict[Hashable, tuple[int, int, int]] = {}  # start, bytes, number of arrays
+        self._file = _scratch_file()
         self._lock = Lock()
 
     def __setitem__(self, key: Hashable, arrays: Sequence[Array]) -> None:
@@ -28,17 +37,18 @@ class Spool:
                 self._room -= size
                 self._held[key] = arrays
                 return
-            self._written[key] = self._file.seek(0, 2), len(arrays)
-            for array in arrays:
-                np.save(self._file, array)
+        packed = pack(arrays)
+        with self._lock:
+            self._written[key] = self._file.seek(0, os.SEEK_END), self._file.write(packed), len(arrays)
 
     def __getitem__(self, key: Hashable) -> Sequence[Array]:
         with self._lock:
             if key in self._held:
                 return self._held[key]
-            offset, count = self._written[key]
-            self._file.seek(offset)
-            return [np.load(self._file) for _ in range(count)]
+            start, length, count = self._written[key]
+            self._file.seek(start)
+            packed = self._file.read(length)
+        return unpack(packed, count)
 
     def __contains__(self, key: Hashable) -> bool:
         with self._lock:

@@ -22,7 +22,6 @@ from .clips import Clip, as_keyframe
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    origin: str
     frames: list[Picture]
     truth: list[Labels]
     one_keyframe: bool
@@ -37,7 +36,7 @@ class Example:
 def generated_examples(count: int) -> Iterator[Example]:
     for seed in range(count):
         random = np.random.default_rng([1, seed])
-        length = int(random.choice([4, 7, 11, 16, 26]))
+        length = 61 if seed % 24 == 7 else int(random.choice([3, 6, 11, 16, 22]))
         if seed % 5 == 0:
             pace = random.choice([1, 2, 4]) * 20 / length
             scene = street_scene(length, (270, 400), seed + 1, pace)  # seed 0 is the demo's and the tests'
@@ -50,11 +49,14 @@ def generated_examples(count: int) -> Iterator[Example]:
             wobble = random.uniform(0.3, 1.3)
             truth = [_roughly_painted(random, labels, wobble) for labels in truth]
         order = random.choice([1, -1])
-        yield Example("generated", frames[::order], truth[::order], random.random() < 0.3)
+        yield Example(frames[::order], truth[::order], random.random() < 0.3)
 
 
-def cuttings(clip: Clip, count: int) -> Iterator[Example]:
-    """Stretches at other gaps, speeds, sizes and light, forward and backward, with one keyframe or two."""
+def cuttings(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Example]:
+    """Stretches at other gaps, speeds, sizes and light, forward and backward, with one keyframe or two.
+
+    With `unchanged`, size and light stay as they are, so that the stretches share their pictures' cached features.
+    """
     random = np.random.default_rng(zlib.crc32(clip.name.encode()))
     for number in range(count):
         stride = [1, 1, 2, 1, 4, 1, 2, 8][number % 8]
@@ -63,12 +65,16 @@ def cuttings(clip: Clip, count: int) -> Iterator[Example]:
         steps = max(2, int(reach / stride))
         first = random.integers(len(clip.source) - steps * stride)
         indices = range(first, first + steps * stride + 1, stride)[:: random.choice([1, -1])]
-        size = clip.source.size if number % 4 == 0 else fit_within(clip.source.size, int(random.uniform(130e3, 260e3)))
+        size = (
+            clip.source.size
+            if unchanged or number % 4 == 0
+            else fit_within(clip.source.size, int(random.uniform(130e3, 260e3)))
+        )
         frames = [cv2.resize(clip.source[index], size[::-1], interpolation=cv2.INTER_AREA) for index in indices]
         truth = [cv2.resize(clip.truth(index), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for index in indices]
-        if number % 5 == 2:
+        if number % 5 == 2 and not unchanged:
             frames = _filmed(random, frames, dusk=True)
-        yield Example(clip.name, frames, truth, number % 4 == 1)
+        yield Example(frames, truth, number % 4 == 1)
 
 
 def _filmed(random: np.random.Generator, frames: list[Picture], dusk: bool) -> list[Picture]:

@@ -1,25 +1,30 @@
-"""Each network reads the others' answers, and the sweep its own, so they are fitted in rounds of use and training."""
+"""Fitting in rounds of use and training.
 
-from collections import defaultdict
+Each stage reads the answers of those before it, so it is fitted once they are final: stages that are fitted together
+each correct the same bias, and overshoot. The sweep reads its own answers, so it takes several rounds.
+"""
+
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from ..arrays import VOID, Array
 from ..methods.fused.evidence import CANDIDATES
-from ..methods.fused.judges import STAGES, Hearing, Judge, judge_with
+from ..methods.fused.judges import MERGE, POLISH, REFINE, STAGES, SWEEP, Hearing, Judges, judges_from
 from ..methods.fused.perceptron import Perceptron
 from ..methods.protocol import Task
+from ..parallel import parallel_map
 from ..result import FrameResult
 from .examples import Example
 
-Pipeline: TypeAlias = Callable[[Task, Judge], Iterator[FrameResult]]
+Pipeline: TypeAlias = Callable[[Task, Judges], Iterator[FrameResult]]
 
 _HIDDEN = 48, 24
-_BATCH = 512
-_LESSONS_A_FRAME = 3000  # if every pixel were heard
+_BATCH, _EPOCHS = 512, 20
+_LESSONS_A_FRAME = {SWEEP: 2500, MERGE: 5000, REFINE: 12000, POLISH: 12000}  # if every pixel were heard
 _SMALL_CLASS_FAVOUR = 0.3
 
 
@@ -29,24 +34,24 @@ class Lessons:
     answers: Array  # the true candidate, or CANDIDATES for none of them
 
 
-def guess_by_rank(hearing: Hearing) -> Array:
-    """The judge of the first round."""
-    return np.tile(np.array([0.92, 0.06, 0.01, 0.01], np.float32), (len(hearing.pixels), 1))
+def _guess_by_rank(hearing: Hearing) -> Array:
+    """Stands in for a network that is not fitted yet."""
+    return np.tile(np.array([0.985, 0.01, 0.003, 0.002], np.float32), (len(hearing.pixels), 1))
 
 
-def collect(example: Example, pipeline: Pipeline, judge: Judge) -> dict[str, Lessons]:
-    """Propagate the example, and keep a sample of what each stage was asked."""
+def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) -> Lessons | None:
+    """Propagate the example as far as one stage, and keep a sample of what that stage was asked."""
     task = example.task()
     area = sum(np.bincount(anchor.labels.ravel(), minlength=VOID + 1) / anchor.labels.size for anchor in task.anchors)
     favour = np.maximum(area, 1e-3) ** -_SMALL_CLASS_FAVOUR
-    kept: dict[str, dict[tuple[int, ...], Lessons]] = defaultdict(dict)
+    kept: dict[tuple[int, ...], Lessons] = {}
 
     def recording_judge(hearing: Hearing) -> Array:
         name = hearing.index, int(hearing.pixels[0]), int(hearing.pixels.sum())
         random = np.random.default_rng(name)
         ids = np.where(hearing.candidates < 0, -1, hearing.ids[hearing.candidates].astype(int))
         # Favouring pixels by their candidates, and not by their truth, leaves the probabilities honest.
-        chance = np.where(ids < 0, 1, favour[ids])[:, :2].max(1) * _LESSONS_A_FRAME / np.prod(hearing.size) / 2
+        chance = np.where(ids < 0, 1, favour[ids])[:, :2].max(1) * _LESSONS_A_FRAME[stage] / np.prod(hearing.size) / 2
         drawn = np.flatnonzero(random.random(len(ids)) < chance)
         truth = example.truth[hearing.index]
         # Any of the fine pixels under a coarse one may be its truth, so that mixed pixels learn mixed answers.
@@ -58,12 +63,13 @@ def collect(example: Example, pipeline: Pipeline, judge: Judge) -> dict[str, Les
         drawn, true_ids = drawn[true_ids != VOID], true_ids[true_ids != VOID]
         right = ids[drawn] == true_ids[:, None]
         answers = np.where(right.any(1), right.argmax(1), CANDIDATES)
-        kept[hearing.stage][name] = Lessons(hearing.features[drawn].astype(np.float16), answers)
-        return judge(hearing)
+        kept[name] = Lessons(hearing.features[drawn].astype(np.float16), answers)
+        return judges.get(stage, _guess_by_rank)(hearing)
 
-    for _ in pipeline(task, recording_judge):
+    earlier = {name: judges[name] for name in STAGES[: STAGES.index(stage)]}
+    for _ in pipeline(task, earlier | {stage: recording_judge}):
         pass
-    return {stage: join([by_name[name] for name in sorted(by_name)]) for stage, by_name in kept.items()}
+    return join([kept[name] for name in sorted(kept)]) if kept else None
 
 
 def join(parts: Sequence[Lessons]) -> Lessons:
@@ -87,22 +93,37 @@ def train(lessons: Lessons, steps: int, start: Perceptron | None = None) -> Perc
         return features[first : first + _BATCH], answers[first : first + _BATCH]
 
     network.train(batch, steps, rate=0.003, decay=0.03)
+    network.layers()[0][0][~lessons.features.any(0)] = 0  # an absent adviser's inputs, which `deep` starts from
     network.absorb_scaling(mean, spread)
     return network
 
 
 def fit(
-    examples: Sequence[Example], pipeline: Pipeline, steps: int, report: Callable[[str], None]
+    examples: Sequence[Example],
+    pipeline: Pipeline,
+    steps: int,
+    report: Callable[[str], None],
+    start: Mapping[str, Perceptron] | None = None,
 ) -> Mapping[str, Perceptron]:
-    """The early rounds only have to bring the networks near, so they take a part of the examples."""
-    networks: dict[str, Perceptron] = {}
-    earlier: list[dict[str, Lessons]] = []
-    for number, part in enumerate((np.s_[0::6], np.s_[1::5], np.s_[::2], np.s_[:])):
-        judge = judge_with(networks) if networks else guess_by_rank
-        collected = [collect(example, pipeline, judge) for example in examples[part]]
-        for stage in STAGES:
-            lessons = join([by_stage[stage] for by_stage in collected + earlier if stage in by_stage])
-            networks[stage] = train(lessons, steps // (4 - number), networks.get(stage))
-            report(f"round {number + 1}: {stage} fitted on {len(lessons.answers):,} pixels")
-        earlier = collected if number > 1 else []
+    """Fit every stage, from nothing or on from the networks of `start`."""
+    networks = dict(start or {})
+    first_rounds = [(SWEEP, np.s_[0::8]), (SWEEP, np.s_[1::5])]
+    rounds = [(SWEEP, np.s_[0::2]), (SWEEP, np.s_[1::2]), (MERGE, np.s_[:]), (REFINE, np.s_[:]), (POLISH, np.s_[::3])]
+    gathered: dict[str, list[Lessons]] = {stage: [] for stage in STAGES}
+    for stage, part in rounds if start else first_rounds + rounds:
+        if stage == MERGE and stage not in networks:
+            # Its answers decide which pixels it is asked about, so it needs a rough fit first.
+            rough = _gather(examples[::8], pipeline, networks, stage)
+            networks[stage] = train(join(rough), steps // 10)
+        gathered[stage] += _gather(examples[part], pipeline, networks, stage)
+        lessons = join(gathered[stage])
+        networks[stage] = train(lessons, min(steps, _EPOCHS * len(lessons.answers) // _BATCH), networks.get(stage))
+        report(f"{stage}: fitted on {len(lessons.answers):,} pixels")
     return networks
+
+
+def _gather(
+    examples: Sequence[Example], pipeline: Pipeline, networks: Mapping[str, Perceptron], stage: str
+) -> list[Lessons]:
+    work = partial(collect, pipeline=pipeline, judges=judges_from(networks), stage=stage)
+    return [lessons for lessons in parallel_map(work, examples) if lessons]

@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
@@ -21,6 +21,18 @@ def cache_folder() -> Path:
     return Path(os.environ.get("LABELPROP_CACHE") or platformdirs.user_cache_path("labelprop") / "motion")
 
 
+def pack(arrays: Sequence[Array]) -> bytes:
+    plain = BytesIO()
+    for array in arrays:
+        np.save(plain, array)
+    return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain.getbuffer())
+
+
+def unpack(packed: bytes, count: int) -> list[Array]:
+    plain = BytesIO(zstandard.decompress(packed))
+    return [np.load(plain) for _ in range(count)]
+
+
 class ArrayCache:
     """Shared by threads and processes. A damaged entry or a full disk costs time, never the job."""
 
@@ -31,8 +43,8 @@ class ArrayCache:
 
     def get(self, key: str, compute: Callable[[], Array]) -> Array:
         path = self._folder / f"{key}{_SUFFIX}"
-        with suppress(OSError, ValueError, zstandard.ZstdError):
-            array = np.load(BytesIO(zstandard.decompress(path.read_bytes())))
+        with suppress(OSError, EOFError, ValueError, zstandard.ZstdError):
+            (array,) = unpack(path.read_bytes(), 1)
             os.utime(path)
             return array
         array = compute()
@@ -45,11 +57,8 @@ class ArrayCache:
         if self._written_since_trim > self._limit // 20:
             self._written_since_trim = 0
             self._trim()
-        plain = BytesIO()
-        np.save(plain, array)
         partial = path.with_stem(uuid.uuid4().hex)
-        packed = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain.getbuffer())
-        self._written_since_trim += partial.write_bytes(packed)
+        self._written_since_trim += partial.write_bytes(pack([array]))
         partial.replace(path)
 
     def _trim(self) -> None:

@@ -24,6 +24,7 @@ class Card:
     class_id: int
     texture: Array  # RGBA
     corners: Callable[[int], Array]
+    visible: bool = True  # otherwise it only labels what lies behind it, as a rough brush stroke does
 
 
 def noise(random: np.random.Generator, size: Size, grain: float, channels: int = 1) -> Array:
@@ -55,7 +56,8 @@ def draw(cards: Sequence[Card], frame: int, size: Size) -> tuple[Picture, Labels
         premultiplied = cv2.cvtColor(card.texture, cv2.COLOR_RGBA2mRGBA)
         layer = cv2.warpPerspective(premultiplied, homography, (right - left, bottom - top))
         box = np.s_[top:bottom, left:right]
-        behind = cv2.multiply(picture[box], cv2.merge([255 - layer[..., 3]] * 3), scale=1 / 255)
-        picture[box] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
+        if card.visible:
+            behind = cv2.multiply(picture[box], cv2.merge([255 - layer[..., 3]] * 3), scale=1 / 255)
+            picture[box] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
         labels[box][layer[..., 3] >= 128] = card.class_id
     return picture, labels

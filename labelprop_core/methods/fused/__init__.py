@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ...result import FrameResult
 from ..protocol import Task
-from .judges import judge_with, load_networks, weights_path
+from .judges import judges_from, load_networks, weights_path
 from .pipeline import fuse
 
 
 def propagate_span(task: Task) -> Iterator[FrameResult]:
-    return fuse(task, judge_with(load_networks(weights_path("fused"))))
+    return fuse(task, judges_from(load_networks(weights_path("fused"))))

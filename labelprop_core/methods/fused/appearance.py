@@ -1,6 +1,7 @@
 """What each class looks like, learnt from one span's keyframes. It labels what motion cannot reach."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -9,16 +10,14 @@ from ...arrays import Array, Picture
 from ...control import Control
 from ...jit import kernel
 from ...motion.descriptors import opponent_colours
-from .perceptron import Perceptron, softmax
-from .votes import cast_votes, empty_votes
+from .classifier import POOL, Classifier, draw_evenly
+from .votes import SHARE, WHOLE, borders, empty_votes, leaders_of, speakers, spread_over_blocks
 
-_HIDDEN = 64, 48
-_STEPS, _BATCH, _POOL = 260, 384, 40_000
-_CHUNK = 2048
 _SURROUND = 5  # pixels to the four neighbours whose colours give context
 _LOOKS = 32  # colour at four blurs, four textures, the neighbours' colour and texture
 _FEATURES = _LOOKS + 2
-_COLOUR_COLUMNS = np.array([0, 3, 6, 9, 16, 20, 24, 28])
+_BRIGHTNESS_COLUMNS = np.array([0, 3, 6, 9, 16, 20, 24, 28])
+_SURE = 0.8
 
 
 def look_planes(picture: Picture) -> Array:
@@ -46,7 +45,7 @@ def _read_features(planes: Array, pixels: Array, out: Array) -> None:
             for plane in range(3):
                 out[row, 16 + 4 * side + plane] = planes[near_y, near_x, 3 + plane]
             out[row, 19 + 4 * side] = planes[near_y, near_x, 13]
-        out[row, _LOOKS], out[row, _LOOKS + 1] = x / width, y / height
+        out[row, _LOOKS], out[row, _LOOKS + 1] = 255 * x / width, 255 * y / height
 
 
 def _features(planes: Array, extra: Array | None, pixels: Array) -> Array:
@@ -66,45 +65,24 @@ class Appearance:
         classes: int,
         control: Control,
     ) -> None:
-        random = np.random.default_rng(0)
         everything = np.stack(labels).ravel()
-        # Small classes are drawn more often than their area says, but not so often that they claim everything.
-        chance = np.cumsum(np.maximum(np.bincount(everything), 20)[everything] ** -0.5)
-        drawn = np.searchsorted(chance, np.linspace(0, chance[-1], _POOL, endpoint=False))
+        drawn = draw_evenly(everything, POOL, favour=0.5)
         which, pixels = np.divmod(drawn, labels[0].size)
-        features = np.vstack(
-            [_features(look_planes(picture), extras[n], pixels[which == n]) for n, picture in enumerate(pictures)]
-        )
-        mean, spread = features.mean(0), features.std(0) + 1e-3
-        spread[:_LOOKS] += 2
-        features = (features - mean) / spread
+        features = [
+            _features(look_planes(picture), extras[n], pixels[which == n]) for n, picture in enumerate(pictures)
+        ]
         # Things move and the light changes between frames, so neither may be learnt exactly.
-        features[:, _LOOKS:_FEATURES] += 0.3 * random.standard_normal((_POOL, 2), np.float32)
-        features[:, _COLOUR_COLUMNS] += 0.1 * random.standard_normal((_POOL, 1), np.float32)
-        order = random.permutation(_POOL)
-        features, truth = features[order], everything[drawn][order]
-
-        def batch() -> tuple[Array, Array]:
-            control.check()
-            start = random.integers(_POOL - _BATCH)
-            return features[start : start + _BATCH], truth[start : start + _BATCH]
-
-        self._perceptron = Perceptron.untrained((features.shape[1], *_HIDDEN, classes), random)
-        self._perceptron.train(batch, _STEPS, rate=0.012)
-        self.reliability = _agreement(self._perceptron.logits(features[:8192]).argmax(1), truth[:8192], classes)
-        self._perceptron.absorb_scaling(mean, spread)
-        self._classes = np.arange(classes)[None]
+        unsteady = np.zeros((3, _FEATURES), np.float32)
+        unsteady[0, _LOOKS] = unsteady[1, _LOOKS + 1] = 0.3
+        unsteady[2, _BRIGHTNESS_COLUMNS] = 0.1
+        self._classifier = Classifier(np.vstack(features), everything[drawn], classes, unsteady, control)
+        self.reliability = self._classifier.reliability
 
     def votes(self, picture: Picture, extra: Array | None) -> Array:
-        planes, votes = look_planes(picture), empty_votes(picture.shape[:2])
-        everywhere = np.arange(picture.shape[0] * picture.shape[1])
-        for start in range(0, len(everywhere), _CHUNK):
-            pixels = everywhere[start : start + _CHUNK]
-            cast_votes(pixels, self._classes, softmax(self._perceptron.logits(_features(planes, extra, pixels))), votes)
+        """Every second pixel of every second row is asked first, and the others only near borders and doubt."""
+        features_of, votes = partial(_features, look_planes(picture), extra), empty_votes(picture.shape[:2])
+        self._classifier.vote(features_of, speakers(picture.shape[:2], 2).ravel(), votes)
+        votes = spread_over_blocks(votes, 2)
+        unsure = borders(leaders_of(votes)) | (votes[..., SHARE, 0] < _SURE * WHOLE)
+        self._classifier.vote(features_of, np.flatnonzero(unsure), votes)
         return votes
-
-
-def _agreement(guess: Array, truth: Array, classes: int) -> Array:
-    """Each class's intersection over union."""
-    hits, claimed, actual = (np.bincount(part, minlength=classes) for part in (truth[guess == truth], guess, truth))
-    return hits / np.maximum(claimed + actual - hits, 1)

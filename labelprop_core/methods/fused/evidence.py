@@ -57,41 +57,48 @@ class Witness:
         return resize_votes(self.votes, self.descriptors.shape[:2]).reshape(-1, 2 * KEPT)
 
 
-def hear(
-    descriptors: Array, witnesses: Sequence[Witness], traits: Array, context: Sequence[Array], pixels: Array
-) -> tuple[Array, Array]:
-    """The candidate classes of `pixels` (-1 for none), and one row of features for each pixel.
+class Evidence:
+    """All that is known about one frame.
 
-    `traits` has a row of numbers for each class, and `context` holds uint8 maps of any size.
+    Witnesses with a pattern come first. `traits` has a row of numbers a class; `context` holds uint8 maps of any size.
     """
-    count, (height, width) = len(pixels), descriptors.shape[:2]
-    rows, columns = np.divmod(pixels, width)
-    slots = np.full((count, _SLOTS), -1)
-    said = np.empty((count, _SLOTS, len(witnesses), _SAID), np.float32)
-    about = np.zeros((count, len(witnesses), _ABOUT_WITNESS), np.float32)
-    scratch = np.empty(_SCRATCH, np.int32), np.empty(2 * _SAMPLES, np.float32)
-    for number, witness in enumerate(witnesses):
-        if witness.votes is None:
-            continue
-        offsets = _NO_OFFSETS if witness.offsets is None else witness.offsets
-        _glance(height, width, rows, columns, witness.votes, offsets, slots, said, number)
-        if witness.descriptors is not None and witness.pattern is not None:
-            picture = witness.votes_by_pixel, witness.descriptors, offsets, witness.pattern
-            _study(descriptors, rows, columns, *picture, slots, said, number, about, *scratch)
 
-    widths = np.array([_GLANCE if witness.pattern is None else _STUDY for witness in witnesses])
-    start = CANDIDATES * (widths.sum() + traits.shape[1])
-    about = about[:, : np.count_nonzero(widths == _STUDY)].reshape(count, -1)  # those with a pattern come first
-    features = np.zeros((count, start + about.shape[1] + sum(plane.shape[2] for plane in context)), np.float32)
-    features[:, start : start + about.shape[1]] = about
-    start += about.shape[1]
-    for plane in context:
-        _read_context(plane, rows, columns, plane.shape[0] / height, plane.shape[1] / width, features, start)
-        start += plane.shape[2]
-    candidates = np.full((count, CANDIDATES), -1)
-    weights = np.array([witness.weight for witness in witnesses], np.float32)
-    _shortlist(slots, said, weights, widths, traits, candidates, features)
-    return candidates, features
+    def __init__(
+        self, descriptors: Array, witnesses: Sequence[Witness], traits: Array, context: Sequence[Array]
+    ) -> None:
+        self._descriptors, self._witnesses, self._traits, self._context = descriptors, witnesses, traits, context
+        self._weights = np.array([witness.weight for witness in witnesses], np.float32)
+        self._widths = np.array([_GLANCE if witness.pattern is None else _STUDY for witness in witnesses])
+        # A row holds the candidates, then facts about the witnesses, then the context.
+        self._about_start = CANDIDATES * (int(self._widths.sum()) + traits.shape[1])
+        self._context_start = self._about_start + _ABOUT_WITNESS * np.count_nonzero(self._widths == _STUDY)
+        self._row_length = self._context_start + sum(plane.shape[2] for plane in context)
+        self._scratch = np.empty(_SCRATCH, np.int32), np.empty(2 * _SAMPLES, np.float32)
+
+    def on(self, pixels: Array) -> tuple[Array, Array]:
+        """The candidate classes of `pixels` (-1 for none), and one row of features for each pixel."""
+        count, (height, width) = len(pixels), self._descriptors.shape[:2]
+        rows = pixels // width
+        columns = pixels - rows * width
+        slots = np.full((count, _SLOTS), -1, np.int32)
+        said = np.empty((_SLOTS, count, len(self._witnesses), _SAID), np.float32)
+        features = np.zeros((count, self._row_length), np.float32)
+        for number, witness in enumerate(self._witnesses):
+            if witness.votes is None:
+                continue
+            offsets = _NO_OFFSETS if witness.offsets is None else witness.offsets
+            _glance(height, width, rows, columns, witness.votes, offsets, slots, said, number)
+            if witness.descriptors is not None and witness.pattern is not None:
+                picture = witness.votes_by_pixel, witness.descriptors, offsets, witness.pattern
+                about = features, self._about_start + _ABOUT_WITNESS * number
+                _study(self._descriptors, rows, columns, *picture, slots, said, number, *about, *self._scratch)
+        start = self._context_start
+        for plane in self._context:
+            _read_context(plane, rows, columns, plane.shape[0] / height, plane.shape[1] / width, features, start)
+            start += plane.shape[2]
+        candidates = np.full((count, CANDIDATES), -1)
+        _shortlist(slots, said, self._weights, self._widths, self._traits, candidates, features)
+        return candidates, features
 
 
 @helper
@@ -103,7 +110,7 @@ def _slot_of(slots: Array, said: Array, pixel: int, number: int) -> int:
             slots[pixel, slot] = number
             for witness in range(said.shape[2]):
                 for fact in range(_SAID):
-                    said[pixel, slot, witness, fact] = 0
+                    said[slot, pixel, witness, fact] = 0
             return slot
     return -1
 
@@ -154,7 +161,7 @@ def _glance(
                         break
                     slot = _slot_of(slots, said, pixel, votes[row, column, CLASS, rank])
                     if slot >= 0:
-                        said[pixel, slot, witness, _AT_PLACE] += weight * share * np.float32(1 / WHOLE)
+                        said[slot, pixel, witness, _AT_PLACE] += weight * share * np.float32(1 / WHOLE)
 
 
 @lean_kernel
@@ -169,7 +176,8 @@ def _study(
     slots: Array,
     said: Array,
     witness: int,
-    about: Array,
+    features: Array,
+    about: int,
     scratch: Array,
     likeness: Array,
 ) -> None:
@@ -205,12 +213,12 @@ def _study(
             likeness[_COLOUR_WEIGHT + place], likeness[_PATCH_WEIGHT + place] = colour * colour, patch * patch
             colour_total += colour * colour
             patch_total += patch * patch
-        about[pixel, witness, 0] = _patch_likeness(distances(here, own, there, y * width + x)[1])
-        about[pixel, witness, 1], about[pixel, witness, 2] = (
+        features[pixel, about] = _patch_likeness(distances(here, own, there, y * width + x)[1])
+        features[pixel, about + 1], features[pixel, about + 2] = (
             _colour_likeness(least_colour),
             _patch_likeness(least_patch),
         )
-        about[pixel, witness, 3] = outside / (outside + 2)
+        features[pixel, about + 3] = outside / (outside + 2)
 
         for slot in range(_SLOTS):
             number = np.int32(slots[pixel, slot])
@@ -229,14 +237,14 @@ def _study(
                 handicap = np.int32(0 if leads else _FAR)
                 least_colour = min(least_colour, np.int32(scratch[_COLOUR + place] | handicap))
                 least_patch = min(least_patch, np.int32(scratch[_PATCH + place] | handicap))
-            said[pixel, slot, witness, _NEARBY] = nearby * np.float32(1 / (WHOLE * _NEAR_SAMPLES))
-            said[pixel, slot, witness, _AROUND] = (everywhere - nearby) * np.float32(
+            said[slot, pixel, witness, _NEARBY] = nearby * np.float32(1 / (WHOLE * _NEAR_SAMPLES))
+            said[slot, pixel, witness, _AROUND] = (everywhere - nearby) * np.float32(
                 1 / (WHOLE * (_SAMPLES - _NEAR_SAMPLES))
             )
-            said[pixel, slot, witness, _SAME_COLOUR] = by_colour / (colour_total * np.float32(WHOLE))
-            said[pixel, slot, witness, _SAME_PATCH] = by_patch / (patch_total * np.float32(WHOLE))
-            said[pixel, slot, witness, _BEST_COLOUR] = _colour_likeness(least_colour)
-            said[pixel, slot, witness, _BEST_PATCH] = _patch_likeness(least_patch)
+            said[slot, pixel, witness, _SAME_COLOUR] = by_colour / (colour_total * np.float32(WHOLE))
+            said[slot, pixel, witness, _SAME_PATCH] = by_patch / (patch_total * np.float32(WHOLE))
+            said[slot, pixel, witness, _BEST_COLOUR] = _colour_likeness(least_colour)
+            said[slot, pixel, witness, _BEST_PATCH] = _patch_likeness(least_patch)
 
 
 @helper
@@ -254,9 +262,9 @@ def _read_context(
     plane: Array, rows: Array, columns: Array, tall: float, wide: float, features: Array, start: int
 ) -> None:
     for pixel in range(len(rows)):
-        row, column = int((rows[pixel] + 0.5) * tall), int((columns[pixel] + 0.5) * wide)
+        row, column = np.uint32((rows[pixel] + 0.5) * tall), np.uint32((columns[pixel] + 0.5) * wide)
         for channel in range(plane.shape[2]):
-            features[pixel, start + channel] = plane[row, column, channel] * np.float32(1 / 255)
+            features[pixel, np.uint64(start + channel)] = plane[row, column, channel] * np.float32(1 / 255)
 
 
 @kernel
@@ -270,7 +278,7 @@ def _shortlist(
         while heard < _SLOTS and slots[pixel, heard] >= 0:
             support[heard] = 0
             for witness in range(len(weights)):
-                near = said[pixel, heard, witness, _AT_PLACE] + said[pixel, heard, witness, _SAME_PATCH]
+                near = said[heard, pixel, witness, _AT_PLACE] + said[heard, pixel, witness, _SAME_PATCH]
                 support[heard] += weights[witness] * near
             heard += 1
         column = 0
@@ -283,9 +291,9 @@ def _shortlist(
             number = candidates[pixel, rank] = slots[pixel, best]
             for witness in range(len(weights)):
                 # The fourth root tells a faint chance from none, as a logarithm would.
-                features[pixel, column] = np.sqrt(np.sqrt(said[pixel, best, witness, _AT_PLACE]))
+                features[pixel, column] = np.sqrt(np.sqrt(said[best, pixel, witness, _AT_PLACE]))
                 for fact in range(widths[witness] - 1):
-                    features[pixel, column + 1 + fact] = said[pixel, best, witness, fact]
+                    features[pixel, np.uint64(column + 1 + fact)] = said[best, pixel, witness, fact]
                 column += widths[witness]
             for trait in range(traits.shape[1]):
                 features[pixel, column] = traits[number, trait]

@@ -1,4 +1,4 @@
-"""The three fitted networks that turn evidence into probabilities. They are the same for every class and clip."""
+"""The fitted networks that turn evidence into probabilities. They are the same for every class and clip."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from ...arrays import Array, Size
 from .evidence import CANDIDATES
 from .perceptron import Perceptron, softmax
 
-STAGES = SWEEP, MERGE, REFINE = "sweep", "merge", "refine"
+STAGES = SWEEP, MERGE, REFINE, POLISH = "sweep", "merge", "refine", "polish"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +31,17 @@ class Hearing:
 
 # Gives the probability of each candidate, and last that of "none of them".
 Judge: TypeAlias = Callable[[Hearing], Array]
+# By stage. Fitting leaves out the stages that it has not reached, and those are skipped.
+Judges: TypeAlias = Mapping[str, Judge]
 
 
-def judge_with(networks: Mapping[str, Perceptron]) -> Judge:
+def judges_from(networks: Mapping[str, Perceptron]) -> Judges:
     def judge(hearing: Hearing) -> Array:
         logits = networks[hearing.stage].logits(hearing.features)
         logits[:, :CANDIDATES][hearing.candidates < 0] = -1e3
         return softmax(logits)
 
-    return judge
+    return dict.fromkeys(networks, judge)
 
 
 def weights_path(method: str) -> Path:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ...arrays import Array, ids_in
 from ...motion.descriptors import describe
 from ..protocol import Task
-from .votes import CLASS, resize_votes, votes_from_labels
+from .votes import borders, leaders_of, overlap, resize_votes, votes_from_labels
+
+_SPECK = 1e-4  # a share of the picture too small to count
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,27 +47,28 @@ def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
     return ids, keyframes
 
 
-def leaders_of(votes: Array) -> Array:
-    return np.ascontiguousarray(votes[..., CLASS, 0])
+class Traits:
+    """Numbers that describe each class without saying which it is, so that the networks suit any class list."""
 
+    def __init__(self, keyframes: list[Keyframe], reliability: Array) -> None:
+        self._classes = len(reliability)
+        self._cover = {keyframe.index: self._cover_of(keyframe.fine.leaders) for keyframe in keyframes}
+        covers = np.array(list(self._cover.values()))
+        rims = sum(
+            np.bincount(leaders[borders(leaders, 5)], minlength=self._classes) / leaders.size
+            for leaders in (keyframe.fine.leaders for keyframe in keyframes)
+        )
+        thinness, steadiness = rims / (covers.sum(0) + _SPECK), np.sqrt(covers.min(0) / (covers.max(0) + _SPECK))
+        self._lasting = [covers.mean(0) ** 0.25, thinness, steadiness, reliability]
 
-def borders(leaders: Array, window: int = 3) -> Array:
-    """Where a window holds more than one class."""
-    return cv2.morphologyEx(leaders, cv2.MORPH_GRADIENT, np.ones((window, window), np.uint8)) > 0
+    def on_frame(self, index: int, leaders: Array, other_leaders: Array) -> Array:
+        """One row a class. It ends with whether the class has shrunk here, and how well two answers agree on it."""
+        nearness = [1 / abs(index - key) for key in self._cover]
+        usual = np.average(list(self._cover.values()), 0, nearness)
+        cover = self._cover_of(leaders[::2, ::2])
+        growth = (cover + _SPECK) / (cover + usual + 2 * _SPECK)
+        agreement = overlap(leaders[::2, ::2], other_leaders[::2, ::2], self._classes)
+        return np.stack([*self._lasting, growth, agreement], 1, dtype=np.float32)
 
-
-def class_traits(keyframes: list[Keyframe], reliability: Array) -> Array:
-    """For each class: how much it covers, how thin it is, whether every keyframe has it, and how distinct it looks."""
-    count = len(reliability)
-    areas, rims = (
-        np.array([np.bincount(part(keyframe.fine.leaders), minlength=count) for keyframe in keyframes])
-        for part in (np.ravel, lambda leaders: leaders[borders(leaders, 5)])
-    )
-    area = areas.sum(0)
-    traits = [
-        (area / area.sum()) ** 0.25,
-        rims.sum(0) / (area + 1),
-        np.sqrt(areas.min(0) / (areas.max(0) + 1)),
-        reliability,
-    ]
-    return np.stack(traits, 1).astype(np.float32)
+    def _cover_of(self, leaders: Array) -> Array:
+        return np.bincount(leaders.ravel(), minlength=self._classes) / leaders.size

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cache
+from threading import Condition
 from typing import Protocol
 
+from cachetools import cached
 from threadpoolctl import ThreadpoolController
 
 from ...arrays import Array
@@ -15,8 +17,9 @@ from ...spool import Spool
 from ..enlarge import enlarge
 from ..protocol import Task
 from .appearance import Appearance
-from .judges import Judge
-from .keyframe import Keyframe, class_traits, prepare_keyframes
+from .closeup import Closeup
+from .judges import Judges
+from .keyframe import Keyframe, Traits, prepare_keyframes
 from .slivers import Slivers
 from .stages import Sighting, Stages
 from .votes import result_from_votes
@@ -25,12 +28,10 @@ _TRACKS_AHEAD, _SIGHTINGS_AHEAD = 6, 2
 
 
 class Adviser(Protocol):
-    """A further source of evidence, which `deep` brings. Its arrays have the coarse size."""
+    """A further source of evidence, which `deep` brings."""
 
-    def features(self, index: int) -> Array:
-        """More inputs for the appearance model, (height, width, n)."""
-
-    def votes(self, index: int) -> Array: ...
+    def advise(self, index: int) -> tuple[Array, Array]:
+        """More inputs for the appearance model, as (height, width, n) at the coarse size, and votes of any size."""
 
 
 @cache
@@ -39,7 +40,7 @@ def _thread_pools() -> ThreadpoolController:
 
 
 def fuse(
-    task: Task, judge: Judge, hire: Callable[[Sequence[Keyframe]], Adviser] | None = None
+    task: Task, judges: Judges, hire: Callable[[Sequence[Keyframe]], Adviser] | None = None
 ) -> Iterator[FrameResult]:
     with ExitStack() as stack:
         # Our threads already fill the cores, and sums split over BLAS threads would vary with their number.
@@ -50,7 +51,7 @@ def fuse(
             )
             for anchor in task.anchors
         ]
-        span = _Span(task, judge, hire, stack.enter_context(Spool()))
+        span = _Span(task, judges, hire, stack.enter_context(Spool()))
         sweeps = [
             stack.enter_context(run_ahead(span.sweep(side, tracks[side]), _SIGHTINGS_AHEAD))
             for side in range(len(tracks))
@@ -60,7 +61,7 @@ def fuse(
 
 class _Span:
     def __init__(
-        self, task: Task, judge: Judge, hire: Callable[[Sequence[Keyframe]], Adviser] | None, waiting: Spool
+        self, task: Task, judges: Judges, hire: Callable[[Sequence[Keyframe]], Adviser] | None, waiting: Spool
     ) -> None:
         self._task = task
         self._waiting = waiting  # sightings of frames that only one sweep has reached
@@ -68,14 +69,18 @@ class _Span:
         self._adviser = hire(self._keyframes) if hire else None
         self._appearance = Appearance(
             [task.footage.coarse_picture(keyframe.index) for keyframe in self._keyframes],
-            [self._extra_features(keyframe.index) for keyframe in self._keyframes],
+            [self._adviser.advise(keyframe.index)[0] if self._adviser else None for keyframe in self._keyframes],
             [keyframe.coarse.leaders for keyframe in self._keyframes],
             len(ids),
             task.control,
         )
+        # Only the last stages need it, so the first of them trains it while the sweeps go on.
+        self._closeup = cached({}, condition=Condition())(
+            lambda: Closeup(task.footage, self._keyframes, len(ids), task.control)
+        )
         shrunk = task.footage.size != task.footage.source.size
         self._slivers = {anchor.index: Slivers(task.footage, anchor) for anchor in task.anchors if shrunk}
-        self._stages = Stages(task, judge, ids, class_traits(self._keyframes, self._appearance.reliability))
+        self._stages = Stages(task, judges, ids, Traits(self._keyframes, self._appearance.reliability))
 
     def sweep(self, side: int, tracks: Iterator[Track]) -> Generator[Sighting]:
         keyframe, frames = self._keyframes[side], self._task.away_from(self._task.anchors[side])
@@ -103,17 +108,17 @@ class _Span:
                     self._waiting[seen.index] = [seen.track.offsets, seen.track.doubts, seen.votes, *seen.opinions]
 
     def finish(self, sightings: list[Sighting]) -> FrameResult:
-        votes = self._stages.refine(sightings, self._stages.merge(sightings))
+        votes = self._stages.finish(sightings, self._closeup())
         result = enlarge(result_from_votes(sightings[0].index, votes, self._stages.ids), self._task.footage.source.size)
         for seen in sightings[::-1] if self._slivers else ():
             self._slivers[seen.keyframe.index].restore(result, seen.track)
         return result
 
-    def _extra_features(self, index: int) -> Array | None:
-        return self._adviser.features(index) if self._adviser else None
-
     def _opinions(self, index: int) -> Sequence[Array]:
         if index in self._waiting:
             return self._waiting[index][3:]
-        looks = self._appearance.votes(self._task.footage.coarse_picture(index), self._extra_features(index))
-        return [looks, self._adviser.votes(index)] if self._adviser else [looks]
+        picture = self._task.footage.coarse_picture(index)
+        if self._adviser is None:
+            return [self._appearance.votes(picture, None)]
+        features, votes = self._adviser.advise(index)
+        return [self._appearance.votes(picture, features), votes]

@@ -11,7 +11,7 @@ from ...motion import Footage
 from ...motion.tracks import MISMATCH, OFFSET_STEPS, Track, places_of
 from ...result import FrameResult
 from ..protocol import Anchor
-from .keyframe import borders
+from .votes import borders
 
 _WORST_MISMATCH = 110  # of the track's doubt
 _WORST_COLOUR = 60  # summed over red, green and blue

@@ -33,6 +33,37 @@ def resize_votes(votes: Array, size: Size) -> Array:
     return cv2.resize(flat, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT).reshape(*size, 2, KEPT)
 
 
+def leaders_of(votes: Array) -> Array:
+    return np.ascontiguousarray(votes[..., CLASS, 0])
+
+
+def borders(leaders: Array, window: int = 3) -> Array:
+    """Where a window holds more than one class."""
+    return cv2.morphologyEx(leaders, cv2.MORPH_GRADIENT, np.ones((window, window), np.uint8)) > 0
+
+
+def overlap(numbers: Array, others: Array, classes: int) -> Array:
+    """Each class's intersection over union."""
+    both, one, other = (
+        np.bincount(part.ravel(), minlength=classes) for part in (numbers[numbers == others], numbers, others)
+    )
+    return both / np.maximum(one + other - both, 1)
+
+
+def speakers(size: Size, block: int) -> Array:
+    """The flat index of the middle pixel of each block."""
+    rows, columns = (np.minimum(np.arange(0, side, block) + block // 2, side - 1) for side in size)
+    return rows[:, None] * size[1] + columns
+
+
+def spread_over_blocks(votes: Array, block: int) -> Array:
+    """Give every pixel the votes of its block's speaker."""
+    height, width = votes.shape[:2]
+    spoken = votes.reshape(-1, 2, KEPT).take(speakers((height, width), block), 0)
+    whole_blocks = resize_votes(spoken, (spoken.shape[0] * block, spoken.shape[1] * block))
+    return np.ascontiguousarray(whole_blocks[:height, :width])
+
+
 @helper
 def _insert(votes: Array, pixel: int, number: int, probability: float) -> None:
     share = np.uint16(min(probability, 1) * WHOLE)
