@@ -1,0 +1,50 @@
+"""Learning one span's classes from its keyframes."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...arrays import Array
+from ...control import Control
+from .perceptron import Perceptron, softmax
+from .votes import cast_votes, overlap
+
+POOL = 30_000  # pixels to learn from
+_HIDDEN = 48, 48
+_STEPS, _BATCH = 260, 320
+_CHUNK = 2048
+_LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
+
+
+class Classifier:
+    """A network that learns a span's classes from a sample of its keyframes' pixels."""
+
+    def __init__(self, features: Array, truth: Array, classes: int, unsteady: Array, control: Control) -> None:
+        """Each row of `unsteady` is a way in which features vary between frames, in units of their spread."""
+        random = np.random.default_rng(0)
+        order = random.permutation(len(truth))
+        mean, spread = features.mean(0), features.std(0) + _LEAST_SPREAD
+        features, truth = (features[order] - mean) / spread, truth[order]
+        features[:, : unsteady.shape[1]] += random.standard_normal((len(truth), len(unsteady)), np.float32) @ unsteady
+
+        def batch() -> tuple[Array, Array]:
+            control.check()
+            start = random.integers(len(truth) - _BATCH)
+            return features[start : start + _BATCH], truth[start : start + _BATCH]
+
+        self._network = Perceptron.untrained((features.shape[1], *_HIDDEN, classes), random)
+        self._network.train(batch, _STEPS, rate=0.012)
+        self.reliability = overlap(self._network.logits(features[:8192]).argmax(1), truth[:8192], classes)
+        self._network.absorb_scaling(mean, spread)
+        self._classes = np.arange(classes)[None]
+
+    def vote(self, features_of: Callable[[Array], Array], pixels: Array, votes: Array) -> None:
+        for start in range(0, len(pixels), _CHUNK):
+            chunk = pixels[start : start + _CHUNK]
+            cast_votes(chunk, self._classes, softmax(self._network.logits(features_of(chunk))), votes)
+
+
+def draw_evenly(classes: Array, count: int, favour: float) -> Array:
+    """Places in `classes`. Small classes are drawn more than their area says, but not so much that they claim all."""
+    chance = np.cumsum((np.maximum(np.bincount(classes), 30) ** -favour)[classes])
+    return np.searchsorted(chance, np.linspace(0, chance[-1], count, endpoint=False))
