@@ -18,7 +18,7 @@ from .stroke_evidence import distance_from
 from .touchup import nearby_groups
 from .view import Box, View
 
-REACH = 15  # frames each way; a new object has no such limit
+REACH = 10  # frames each way; a new object has no such limit
 NEAR_REGION = 20  # pixels of a view
 _LEAST_PIXELS = 6  # a correction that changes fewer labels than this on a frame has run its course
 
@@ -101,7 +101,8 @@ def _apply(
     evidence, landed = correction.evidence(view, seen, origin, steps)
     away = distance_from(landed)
     chance = judge("spread", evidence, away < NEAR_REGION)
-    levels = settle(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool))
+    caution = 0.25 * max(steps - 4, 0)  # the further from the stroke, the less a region may outgrow what was carried
+    levels = settle(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool), caution)
     raise_class(result.ids, result.levels, correction.class_id, view.enlarge(levels), view.box.top, view.box.left)
     # The first frames are always tried, as an error often skips one.
     return steps < 3 or ((levels > CERTAIN // 2) & (seen.labels != correction.class_id)).sum() >= _LEAST_PIXELS
