@@ -52,9 +52,8 @@ def spread(
         for steps, index in enumerate(side, 1):
             control.check()
             live = live if steps <= REACH else []
-            present = results(index)
-            followed: dict[int, Array] = next(objects, {}) if present else {}
-            if present is None or not (live or followed):
+            followed: dict[int, Array] = next(objects, {})
+            if not (live or followed) or (present := results(index)) is None:
                 return
             result = editable(present)
             if live:

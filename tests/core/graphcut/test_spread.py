@@ -79,6 +79,16 @@ def test_it_can_be_cancelled():
         next(changed)
 
 
+def test_a_correction_in_a_span_longer_than_its_reach():
+    frames, balls = rolling_ball([80] * (REACH + 5))
+    keyframe = np.zeros(SIZE, np.uint16)
+    keyframe[:8, :8] = BALL
+    results = {each.index: each for each in propagate(frames, {0: keyframe}, strokes={1: stroke_at(80)})}
+    assert sorted(results) == list(range(len(frames)))
+    assert found(results[1 + REACH], balls[0]) > 0.8
+    assert found(results[2 + REACH], balls[0]) == 0
+
+
 def test_one_stroke_of_a_new_class_tracks_an_object_for_as_long_as_it_is_visible():
     positions = range(-32, 196, 4)
     frames, balls = rolling_ball(positions)
