@@ -27,7 +27,7 @@ class Clip:
     def truth(self, index: int) -> Labels:
         """Void here means that the pixel is not scored."""
         with Image.open(self.folder / "labels" / f"{self.source.name(index)}.png") as mask:
-            return as_labels(mask, self.source.size, f"The mask of frame {index} of {self.name}")
+            return as_labels(np.asarray(mask), self.source.size, f"The mask of frame {index} of {self.name}")
 
 
 def find_clips(folder: Path) -> list[Clip]:

@@ -13,7 +13,8 @@ def enlarge(result: FrameResult, size: Size) -> FrameResult:
     if result.labels.shape == size:
         return result
     small = np.ascontiguousarray(result.ids), np.ascontiguousarray(result.levels)
-    ids, levels = (np.empty((len(planes), *size), planes.dtype) for planes in small)
+    shape = len(result.ids), *size
+    ids, levels = np.empty(shape, np.uint16), np.empty(shape, np.uint8)
     for plane, out in zip((*small[0], *small[1]), (*ids, *levels), strict=True):
         cv2.resize(plane, size[::-1], out, interpolation=cv2.INTER_NEAREST_EXACT)
     _interpolate_borders(*small, ids, levels)

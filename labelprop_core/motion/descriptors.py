@@ -53,7 +53,7 @@ def _gather(sharp: Array, soft: Array, red: Array, blue: Array, out: Array) -> N
                 out[row, column, 28 + side] = blue[y + down, x + right]
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def distances(typing_context: Any, first: Any, pixel: Any, second: Any, other_pixel: Any) -> Any:
     """In kernels: the summed absolute difference of two pixels' colours, and of their whole descriptors.
 

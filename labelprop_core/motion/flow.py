@@ -44,7 +44,7 @@ def pixel_grid(size: Size) -> Flow:
     return np.dstack(np.meshgrid(np.arange(size[1]), np.arange(size[0]))).astype(np.float32)
 
 
-def sample(image: Array, coordinates: Flow, nearest: bool = False) -> Array:
+def sample(image: Array, coordinates: Array, nearest: bool = False) -> Array:
     """Read `image` at a map of (x, y) coordinates; outside it, read the nearest edge."""
     interpolation = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
     return cv2.remap(image, coordinates, None, interpolation, borderMode=cv2.BORDER_REPLICATE)

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -99,13 +100,13 @@ class _Tracker:
 
 def _crowding(offsets: Flow, size: Size) -> Array:
     """How many pixels share each pixel's place on the keyframe: many where it is magnified or was hidden."""
-    target = np.clip(np.rint(pixel_grid(size) + offsets), 0, np.float32([size[1] - 1, size[0] - 1])).astype(np.intp)
+    target = np.clip(np.rint(pixel_grid(size) + offsets), 0, np.array(size[::-1], np.float32) - 1).astype(np.intp)
     flat = target[..., 1] * size[1] + target[..., 0]
     return np.bincount(flat.ravel()).astype(np.float32)[flat]
 
 
 @helper
-def _distance_along(here: Array, key: Array, y: int, x: int, right: float, down: float) -> int:
+def _distance_along(here: Array, key: Array, y: int, x: int, right: Any, down: Any) -> int:
     height, width = here.shape[:2]
     row, column = min(max(int(y + down + 0.5), 0), height - 1), min(max(int(x + right + 0.5), 0), width - 1)
     return distances(here, y * width + x, key, row * width + column)[1]

@@ -86,11 +86,11 @@ def collage_scene(frames: int, size: Size, seed: int) -> Scene:
     for _ in range(random.integers(15, 40)):
         half = random.uniform(12, 130, 2)
         place = still(random.uniform(-1, 1, 2) * extent * (1.2, 0.6), half, random.normal(0, 0.2), 1)
-        cards.append(Card(random.integers(backdrop_ids), _blob(random, half, palette), place))
+        cards.append(Card(int(random.integers(backdrop_ids)), _blob(random, half, palette), place))
     for _ in range(random.choice([0, 0, 3])):
         half = random.uniform(3, 60, 2)
         place = still(random.uniform(-0.4, 0.4, 2) * extent, half, random.uniform(0, 3), 1)
-        cards.append(Card(random.integers(class_count), _blob(random, half, palette), place, visible=False))
+        cards.append(Card(int(random.integers(class_count)), _blob(random, half, palette), place, visible=False))
     things: list[tuple[float, list[Card]]] = []
     for _ in range(random.integers(0, 12)):
         half = np.array([random.choice([0.5, 0.5, 1, 2, 4, 12]), random.uniform(20, 150)])

@@ -33,11 +33,13 @@ def noise(random: np.random.Generator, size: Size, grain: float, channels: int =
     return cv2.resize(coarse, size[::-1], interpolation=cv2.INTER_CUBIC).reshape(*size, channels)
 
 
-def textured(random: np.random.Generator, size: Size, colour: Sequence[float], roughness: float) -> Array:
+def textured(random: np.random.Generator, size: Size, colour: Sequence[float] | Array, roughness: float) -> Array:
     """An opaque RGBA texture with detail at several scales."""
     shade = sum(noise(random, size, grain) for grain in (2.5, 6, 18)) * roughness
     tint = noise(random, size, 24, 3) * roughness * 0.4
-    return cv2.cvtColor(np.clip(np.float32(colour) + shade + tint, 0, 255).astype(np.uint8), cv2.COLOR_RGB2RGBA)
+    return cv2.cvtColor(
+        np.clip(np.asarray(colour, np.float32) + shade + tint, 0, 255).astype(np.uint8), cv2.COLOR_RGB2RGBA
+    )
 
 
 def draw(cards: Sequence[Card], frame: int, size: Size) -> tuple[Picture, Labels]:

@@ -3,6 +3,8 @@
 `[y, x, CLASS]` numbers classes within one span, and `[y, x, SHARE]` holds their probabilities in 65535ths.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -65,7 +67,7 @@ def spread_over_blocks(votes: Array, block: int) -> Array:
 
 
 @helper
-def _insert(votes: Array, pixel: int, number: int, probability: float) -> None:
+def _insert(votes: Array, pixel: int, number: Any, probability: float) -> None:
     share = np.uint16(min(probability, 1) * WHOLE)
     for rank in range(KEPT):
         if share > votes[pixel, SHARE, rank]:

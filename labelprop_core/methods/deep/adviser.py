@@ -1,0 +1,47 @@
+"""What pretrained features say about a frame, given the span's keyframes."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from ...arrays import Array, Size
+from ..fused.keyframe import Keyframe
+from ..fused.perceptron import softmax
+from ..fused.votes import CLASS, SHARE, WHOLE, cast_votes, empty_votes, votes_from_labels
+from .tokens import Tokens
+
+_COMPONENTS = 24
+_NEIGHBOURS = 8
+_SHARPNESS = 25  # of the weights, by cosine similarity
+_FEATURE_SCALE = 200  # brings components to the range of the colour features
+
+
+class FeatureAdviser:
+    def __init__(self, tokens: Tokens, size: Size, keyframes: Sequence[Keyframe]) -> None:
+        self._tokens, self._size = tokens, size
+        self._known = np.vstack([tokens.of(keyframe.index) for keyframe in keyframes])
+        votes = np.vstack([votes_from_labels(keyframe.fine.leaders, tokens.size) for keyframe in keyframes])
+        votes = votes.reshape(len(self._known), *votes.shape[2:])
+        self._cover = np.zeros((len(votes), int(votes[:, CLASS].max()) + 1), np.float32)
+        np.add.at(self._cover, (np.arange(len(votes))[:, None], votes[:, CLASS]), votes[:, SHARE] / WHOLE)
+        # Small classes get more say in the components, which would otherwise describe only the background.
+        weight = self._cover @ (self._cover.sum(0) + 3) ** -0.7
+        self._centre = np.average(self._known, 0, weight)
+        centred = (self._known - self._centre) * np.sqrt(weight)[:, None]
+        self._components = np.linalg.eigh(centred.T @ centred)[1][:, -_COMPONENTS:] * _FEATURE_SCALE
+
+    def advise(self, index: int) -> tuple[Array, Array]:
+        tokens = self._tokens.of(index)
+        features = ((tokens - self._centre) @ self._components).reshape(*self._tokens.size, _COMPONENTS)
+        return cv2.resize(features, self._size[::-1]), self._nearest_votes(tokens)
+
+    def _nearest_votes(self, tokens: Array) -> Array:
+        """The classes of the keyframes' most similar patches, wherever they are."""
+        likeness = tokens @ self._known.T
+        nearest = np.argpartition(likeness, -_NEIGHBOURS, 1)[:, -_NEIGHBOURS:]
+        weights = softmax(_SHARPNESS * np.take_along_axis(likeness, nearest, 1))
+        votes = empty_votes(self._tokens.size)
+        classes = np.arange(self._cover.shape[1])[None]
+        cast_votes(np.arange(len(tokens)), classes, np.einsum("tn,tnc->tc", weights, self._cover[nearest]), votes)
+        return votes

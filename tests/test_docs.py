@@ -1,0 +1,43 @@
+"""The manual's Python examples run, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from labelprop_core import neural
+from labelprop_core.scenes import street_scene
+from tests.videos import write_images, write_video
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch):
+    scene = street_scene(frames=7, size=(64, 96))
+    keyframes = {0: scene.truth[0], 6: scene.truth[6]}
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LABELPROP_DATA", str(tmp_path / "data"))
+    write_video("drive.mp4", scene.frames)
+    write_images("keyframes", keyframes)
+    if page.name == "neural.md":
+        if not neural.is_installed():
+            pytest.skip("needs the neural extra")
+        (tmp_path / "models").mkdir()
+        (tmp_path / "models" / "sam2.1-hiera-tiny").symlink_to(neural.models.load_model(neural.SAM).name_or_path)
+    names = {"frames": scene.frames, "keyframes": keyframes, "picture": street_scene(frames=1).frames[0]}
+    for example in examples(page):
+        exec(example, names)
+    if "results" in names:
+        assert sorted(result.index for result in names["results"]) == list(range(7))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
