@@ -10,7 +10,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from ..arrays import Array, Picture
-from ..jit import kernel
+from ..jit import helper, kernel
 from .flow import lifted
 
 LENGTH = 32
@@ -29,28 +29,32 @@ def describe(picture: Picture) -> Array:
     padded = cv2.copyMakeBorder(opponent_colours(picture), *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
     brightness, red, blue = cv2.split(padded)
     descriptors = np.empty((*picture.shape[:2], LENGTH), np.uint8)
-    _gather(brightness, cv2.blur(brightness, (3, 3)), red, blue, descriptors)
+    _gather(brightness, cv2.blur(brightness, (3, 3)), red, blue, descriptors.view(np.uint32))
     return descriptors
+
+
+@helper
+def _word(a: Any, b: Any, c: Any, d: Any) -> Any:
+    return np.uint32(np.uint32(a) | np.uint32(b) << 8 | np.uint32(c) << 16 | np.uint32(d) << 24)
 
 
 @kernel
 def _gather(sharp: Array, soft: Array, red: Array, blue: Array, out: Array) -> None:
-    for row in range(out.shape[0]):
-        for column in range(out.shape[1]):
-            y, x = row + _MARGIN, column + _MARGIN
-            for copy in range(2):
-                out[row, column, copy] = out[row, column, 2 + copy] = sharp[y, x]
-                out[row, column, 4 + copy] = red[y, x]
-                out[row, column, 6 + copy] = blue[y, x]
-            for side in range(8):
-                cell = side + side // 4  # skips the middle of a 3x3 block
-                down, right = cell // 3 - 1, cell % 3 - 1
-                out[row, column, 8 + side] = sharp[y + down, x + right]
-                out[row, column, 16 + side] = soft[y + 3 * down, x + 3 * right]
-            for side in range(4):
-                down, right = side // 2 * 4 - 2, side % 2 * 4 - 2
-                out[row, column, 24 + side] = red[y + down, x + right]
-                out[row, column, 28 + side] = blue[y + down, x + right]
+    """Colour, then brightness one pixel and three pixels away all round, then colour at four corners."""
+    for row in range(len(out)):
+        y = row + _MARGIN
+        up, mid, low, far_up, far_mid, far_low = sharp[y - 1], sharp[y], sharp[y + 1], soft[y - 3], soft[y], soft[y + 3]
+        reds, red_up, red_low, blues, blue_up, blue_low = red[y], red[y - 2], red[y + 2], blue[y], blue[y - 2], blue[y + 2]
+        words = out[row]
+        for x in range(len(words)):  # the pixel itself is at x + 3
+            words[x, 0] = _word(mid[x + 3], mid[x + 3], mid[x + 3], mid[x + 3])
+            words[x, 1] = _word(reds[x + 3], reds[x + 3], blues[x + 3], blues[x + 3])
+            words[x, 2] = _word(up[x + 2], up[x + 3], up[x + 4], mid[x + 2])
+            words[x, 3] = _word(mid[x + 4], low[x + 2], low[x + 3], low[x + 4])
+            words[x, 4] = _word(far_up[x], far_up[x + 3], far_up[x + 6], far_mid[x])
+            words[x, 5] = _word(far_mid[x + 6], far_low[x], far_low[x + 3], far_low[x + 6])
+            words[x, 6] = _word(red_up[x + 1], red_up[x + 5], red_low[x + 1], red_low[x + 5])
+            words[x, 7] = _word(blue_up[x + 1], blue_up[x + 5], blue_low[x + 1], blue_low[x + 5])
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -52,7 +52,8 @@ def sample(image: Array, coordinates: Array, nearest: bool = False) -> Array:
 
 def follow(flow: Flow, onward: Flow) -> Flow:
     """The offset of going along `flow`, and from there along `onward`."""
-    return flow + sample(onward, pixel_grid(flow.shape[:2]) + flow)
+    rest = sample(onward, pixel_grid(flow.shape[:2]) + flow)
+    return np.add(rest, flow, out=rest)
 
 
 def resize_flow(flow: Flow, size: Size, nearest: bool = False) -> Flow:
@@ -61,7 +62,12 @@ def resize_flow(flow: Flow, size: Size, nearest: bool = False) -> Flow:
     if (height, width) == size:
         return flow
     resized = cv2.resize(flow, size[::-1], interpolation=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR)
-    return cv2.multiply(resized, (size[1] / width, size[0] / height, 0, 0), resized)
+    return cv2.transform(resized, np.diag([size[1] / width, size[0] / height]))
+
+
+def in_steps(flow: Flow, steps: int) -> Array:
+    """The flow as int16, in this many steps a pixel."""
+    return cv2.addWeighted(flow, steps, flow, 0, 0, dtype=cv2.CV_16S)
 
 
 def length(flow: Flow) -> Array:
@@ -71,7 +77,7 @@ def length(flow: Flow) -> Array:
 def mismatch(picture: Picture, other: Picture, flow: Flow, window: int = 5) -> Array:
     """The mean colour difference, in a window around each pixel, between `picture` and `other` read along `flow`."""
     gap = cv2.absdiff(picture, sample(other, pixel_grid(flow.shape[:2]) + flow))
-    return cv2.boxFilter(cv2.cvtColor(gap, cv2.COLOR_RGB2GRAY), cv2.CV_32F, (window, window))
+    return cv2.boxFilter(gap if gap.ndim == 2 else cv2.cvtColor(gap, cv2.COLOR_RGB2GRAY), cv2.CV_32F, (window, window))
 
 
 def better_of(picture: Picture, other: Picture, flow: Flow, rival: Flow, window: int = 5) -> Flow:

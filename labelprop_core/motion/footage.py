@@ -12,7 +12,7 @@ from ..control import Control
 from ..media import Source
 from ..parallel import parallel_map
 from .cache import ArrayCache
-from .flow import dis_flow, lifted_grey
+from .flow import dis_flow, in_steps, lifted_grey
 from .leaps import robust_flow
 
 WORKING_PIXELS = 720 * 960
@@ -76,10 +76,8 @@ class Footage:
             control.advance_to(done / len(pairs))
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
-        def rounded() -> Array:
-            return np.rint(np.clip(compute() * _FLOW_STEPS, -32767, 32767)).astype(np.int16)
-
-        return self._remembered(name, lambda: self.cached(name, rounded)) * np.float32(1 / _FLOW_STEPS)
+        rounded = self._remembered(name, lambda: self.cached(name, lambda: in_steps(compute(), _FLOW_STEPS)))
+        return rounded * np.float32(1 / _FLOW_STEPS)
 
     def _remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
         with self._lock:

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Array, Flow, Size
 from ..jit import helper, lean_kernel
 from .descriptors import describe, distances
-from .flow import better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, resize_flow, sample
+from .flow import better_of, dis_flow, follow, in_steps, length, lifted_grey, mismatch, pixel_grid, resize_flow, sample
 from .footage import Footage
 
 OFFSET_STEPS = 16  # offsets are kept in this many steps a pixel
@@ -41,7 +41,7 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
     tracker = _Tracker(footage, keyframe)
     track = Track(np.zeros((*footage.size, 2), np.int16), np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
-        record = footage.cached(f"track2-{keyframe}-{index}", partial(tracker.advance, track, index))
+        record = footage.cached(f"track3-{keyframe}-{index}", partial(tracker.advance, track, index))
         track = Track(record["offsets"], record["doubts"])
         yield track
 
@@ -50,9 +50,8 @@ class _Tracker:
     def __init__(self, footage: Footage, keyframe: int) -> None:
         self._footage = footage
         self._keyframe = keyframe
-        self._picture = footage.picture(keyframe)
-        self._grey = lifted_grey(self._picture)
-        self._descriptors = describe(self._picture)
+        self._grey = lifted_grey(footage.picture(keyframe))
+        self._descriptors = describe(footage.picture(keyframe))
 
     def advance(self, last: Track, index: int) -> Array:
         footage = self._footage
@@ -62,15 +61,14 @@ class _Tracker:
         chained = follow(resize_flow(step, footage.size), last_offsets)
 
         # Chained flow drifts. The flow to the keyframe as seen along the chain says by how much.
-        drift = dis_flow(lifted_grey(picture), sample(self._grey, pixel_grid(footage.size) + chained), aligned=True)
-        corrected = better_of(picture, self._picture, chained, follow(drift, chained))
-        offsets = np.empty_like(corrected)
-        _borrow_better_offsets(
-            describe(picture), self._descriptors, corrected, last_offsets, _BORROW_FROM[index % 2], offsets
-        )
+        grey = lifted_grey(picture)
+        drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), aligned=True)
+        corrected = better_of(grey, self._grey, chained, follow(drift, chained))
+        offsets = corrected.copy()
+        _borrow_better_offsets(describe(picture), self._descriptors, corrected, last_offsets, index, offsets)
         doubts = self._doubts(last.doubts, index, previous, step, offsets)
         record = np.empty((), [("offsets", np.int16, offsets.shape), ("doubts", np.uint8, doubts.shape)])
-        record["offsets"], record["doubts"] = np.rint(np.clip(offsets * OFFSET_STEPS, -32767, 32767)), doubts
+        record["offsets"], record["doubts"] = in_steps(offsets, OFFSET_STEPS), doubts
         return record
 
     def _doubts(self, last: Array, index: int, previous: int, step: Flow, offsets: Flow) -> Array:
@@ -112,32 +110,48 @@ def _distance_along(here: Array, key: Array, y: int, x: int, right: Any, down: A
     return distances(here, y * width + x, key, row * width + column)[1]
 
 
+@helper
+def _rival(offsets: Flow, last: Flow, reaches: Array, y: int, x: int, number: int) -> tuple[Any, Any]:
+    """No motion at all, this pixel's offset a frame ago, or that of a neighbour in one of four directions."""
+    if number == -2:
+        return np.float32(0), np.float32(0)
+    if number == -1:
+        return last[y, x, 0], last[y, x, 1]
+    reach = reaches[number >> 2] * (1 - (number & 2))
+    row = np.uint64(min(max(y + reach * (number & 1), 0), offsets.shape[0] - 1))
+    column = np.uint64(min(max(x + reach * (1 - (number & 1)), 0), offsets.shape[1] - 1))
+    return offsets[row, column, 0], offsets[row, column, 1]
+
+
+@helper
+def _to_beat(here: Array, key: Array, offsets: Flow, y: int, x: int) -> int:
+    """Only a clear gain is worth leaving the flow for, above all where that leads out of the picture."""
+    right, down = offsets[y, x, 0], offsets[y, x, 1]
+    distance = _distance_along(here, key, y, x, right, down)
+    inside = -1 < x + right < here.shape[1] and -1 < y + down < here.shape[0]
+    return 0 if distance <= _GOOD_ENOUGH else distance * (7 if inside else 3) // 10 - 16
+
+
 @lean_kernel
-def _borrow_better_offsets(here: Array, key: Array, offsets: Flow, last: Flow, reaches: Array, out: Flow) -> None:
-    """Flow drags the background along with whatever passes it. A neighbour's offset often finds it again."""
+def _borrow_better_offsets(here: Array, key: Array, offsets: Flow, last: Flow, frame: int, out: Flow) -> None:
+    """Flow drags the background along with whatever passes it. A neighbour's offset often finds it again.
+
+    One pixel of each 2x2 block searches, a different one on each frame, and offers its find to the other three.
+    """
     height, width = offsets.shape[:2]
-    for y in range(height):
-        for x in range(width):
-            right, down = offsets[y, x, 0], offsets[y, x, 1]
-            out[y, x, 0], out[y, x, 1] = right, down
-            best = _distance_along(here, key, y, x, right, down)
-            if best <= _GOOD_ENOUGH:
-                continue
-            inside = -1 < x + right < width and -1 < y + down < height
-            best = best * (7 if inside else 3) // 10 - 16  # only a clear gain is worth leaving the flow for
-            for rival in range(-2, 4 * len(reaches)):
-                if rival == -2:
-                    other_right = other_down = np.float32(0)
-                elif rival == -1:
-                    other_right, other_down = last[y, x, 0], last[y, x, 1]
-                else:
-                    reach = reaches[rival >> 2] * (1 - (rival & 2))
-                    row = min(max(y + reach * (rival & 1), 0), height - 1)
-                    column = min(max(x + reach * (1 - (rival & 1)), 0), width - 1)
-                    other_right, other_down = offsets[row, column, 0], offsets[row, column, 1]
-                if abs(other_right - right) + abs(other_down - down) < 1:
-                    continue
-                distance = _distance_along(here, key, y, x, other_right, other_down)
-                if distance < best and -1 < x + other_right < width and -1 < y + other_down < height:
-                    best = distance
-                    out[y, x, 0], out[y, x, 1] = other_right, other_down
+    for top in range(0, height, 2):
+        for left in range(0, width, 2):
+            y, x = min(top + (frame >> 1 & 1), height - 1), min(left + (frame + (top >> 1) & 1), width - 1)
+            best = needed = _to_beat(here, key, offsets, y, x)
+            best_right = best_down = np.float32(0)
+            for number in range(-2, 4 * _BORROW_FROM.shape[1] if needed > 0 else -2):
+                right, down = _rival(offsets, last, _BORROW_FROM[frame & 1], y, x, number)
+                distance = _distance_along(here, key, y, x, right, down)
+                differs = abs(right - offsets[y, x, 0]) + abs(down - offsets[y, x, 1]) >= 1
+                if distance < best and differs and -1 < x + right < width and -1 < y + down < height:
+                    best, best_right, best_down = distance, right, down
+            if best < needed:
+                for y in range(top, min(top + 2, height)):
+                    for x in range(left, min(left + 2, width)):
+                        if _distance_along(here, key, y, x, best_right, best_down) < _to_beat(here, key, offsets, y, x):
+                            out[y, x, 0], out[y, x, 1] = best_right, best_down

@@ -33,7 +33,7 @@ _FAR = 1 << 20  # a distance beyond any real one
 _COLOUR, _PATCH, _LEADER, _LEAD, _SECOND, _SECOND_SHARE, _SCRATCH = range(0, 7 * _SAMPLES, _SAMPLES)
 _COLOUR_WEIGHT, _PATCH_WEIGHT = 0, _SAMPLES
 
-_NO_OFFSETS = np.zeros((1, 1, 2), np.int16)
+_NO_OFFSETS = np.zeros((0, 0, 2), np.int16)
 
 
 def sample_pattern(near: float, middle: float, far: float) -> Array:
@@ -124,9 +124,9 @@ def _clamp(value: int, stop: int) -> Any:
 def _place(offsets: Array, y: int, x: int, height: int, width: int) -> tuple[Any, Any, Any]:
     """Where the witness has this pixel, kept inside its picture, and how far outside that really is."""
     at_y, at_x, zero = np.float32(y), np.float32(x), np.float32(0)
-    if offsets.size > 2:
-        at_y += offsets[y, x, 1] * np.float32(1 / OFFSET_STEPS)
-        at_x += offsets[y, x, 0] * np.float32(1 / OFFSET_STEPS)
+    if len(offsets):
+        at_y += offsets[np.uint64(y), np.uint64(x), 1] * np.float32(1 / OFFSET_STEPS)
+        at_x += offsets[np.uint64(y), np.uint64(x), 0] * np.float32(1 / OFFSET_STEPS)
     inside_y, inside_x = min(max(at_y, zero), np.float32(height - 1)), min(max(at_x, zero), np.float32(width - 1))
     return inside_y, inside_x, max(abs(at_y - inside_y), abs(at_x - inside_x))
 
@@ -146,11 +146,12 @@ def _glance(
     """Interpolate the witness's votes at each pixel's place."""
     vote_height, vote_width = votes.shape[:2]
     tall, wide, half = np.float32(vote_height / height), np.float32(vote_width / width), np.float32(0.5)
+    corners = 4 if len(offsets) or tall != 1 or wide != 1 else 1
     for pixel in range(len(rows)):
         at_y, at_x, _ = _place(offsets, rows[pixel], columns[pixel], height, width)
         at_y, at_x = (at_y + half) * tall + half, (at_x + half) * wide + half
         below, beyond = int(at_y), int(at_x)
-        for corner in range(4):
+        for corner in range(corners):
             down, right = corner >> 1, corner & 1
             weight = abs(np.float32(below + 1 - down) - at_y) * abs(np.float32(beyond + 1 - right) - at_x)
             if weight > 1e-4:

@@ -38,7 +38,8 @@ Judges: TypeAlias = Mapping[str, Judge]
 def judges_from(networks: Mapping[str, Perceptron]) -> Judges:
     def judge(hearing: Hearing) -> Array:
         logits = networks[hearing.stage].logits(hearing.features)
-        logits[:, :CANDIDATES][hearing.candidates < 0] = -1e3
+        for rank in range(1, CANDIDATES):
+            logits[hearing.candidates[:, rank] < 0, rank] = -1e3
         return softmax(logits)
 
     return dict.fromkeys(networks, judge)

@@ -10,6 +10,9 @@ import numpy as np
 from ...arrays import Array
 from ...jit import kernel
 
+_TILE = 8  # rows treated as one, so that the loop over them is long enough to vectorise
+_NEGLIGIBLE = -11  # a logit this far below the highest has a probability under one in 50,000
+
 
 @dataclass(frozen=True, eq=False)
 class Perceptron:
@@ -62,7 +65,7 @@ class Perceptron:
         activations = [features]
         for depth, (weights, biases) in enumerate(self.layers(), 2):
             values = activations[-1] @ weights
-            _add_and_floor(values, biases, np.float32(-1e30 if depth == len(self.widths) else 0))
+            _add_and_floor(values.reshape(-1), np.tile(biases, _TILE), np.float32(-1e30 if depth == len(self.widths) else 0))
             activations.append(values)
         return activations
 
@@ -83,16 +86,26 @@ class Perceptron:
 
 @kernel
 def _add_and_floor(values: Array, biases: Array, floor: np.float32) -> None:
-    for row in range(len(values)):
-        for column in range(len(biases)):
-            value = values[row, column] + biases[column]
-            values[row, column] = value if value > floor else floor
+    for start in range(0, len(values), len(biases)):
+        rows = values[start : start + len(biases)]
+        for place in range(len(rows)):
+            value = rows[place] + biases[place]
+            rows[place] = value if value > floor else floor
 
 
+@kernel
 def softmax(logits: Array) -> Array:
-    # numpy reduces along a short last axis slowly, so work on the transpose.
-    by_class = np.ascontiguousarray(logits.T)
-    by_class -= by_class.max(0)
-    np.exp(np.maximum(by_class, -25, out=by_class), out=by_class)
-    by_class /= by_class.sum(0)
-    return np.ascontiguousarray(by_class.T)
+    """Row by row. numpy is slow along so short an axis."""
+    out = np.empty(logits.shape, np.float32)
+    for row in range(len(logits)):
+        highest = logits[row, 0]
+        for column in range(logits.shape[1]):
+            highest = logits[row, column] if logits[row, column] > highest else highest
+        total = np.float32(0)
+        for column in range(logits.shape[1]):
+            gap = logits[row, column] - highest
+            out[row, column] = np.exp(gap) if gap > _NEGLIGIBLE else 0
+            total += out[row, column]
+        for column in range(logits.shape[1]):
+            out[row, column] /= total
+    return out

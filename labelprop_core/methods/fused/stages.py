@@ -14,7 +14,7 @@ import numpy as np
 
 from ...arrays import Array, Flow
 from ...motion.descriptors import describe
-from ...motion.flow import resize_flow, sample
+from ...motion.flow import in_steps, resize_flow, sample
 from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, places_of
 from ..protocol import Task
 from .closeup import Closeup
@@ -26,7 +26,7 @@ from .votes import SHARE, WHOLE, borders, cast_votes, empty_votes, leaders_of, s
 _CHUNK = 1024
 _BLOCK = 5  # where all witnesses agree, one pixel speaks for a block this wide,
 _SETTLED = {SWEEP: 0.9, MERGE: 0.98}  # if it is this sure
-_CONTESTED = {REFINE: 0.15, POLISH: 0.06}  # the runner-up's probability at which a stage looks again
+_CONTESTED = {REFINE: 0.15, POLISH: 0.12}  # the runner-up's probability at which a stage looks again
 _FURTHEST_FITTED = 60  # frames from a keyframe
 _NEAR, _WIDE, _WIDEST = sample_pattern(1.2, 2.5, 5), sample_pattern(1.2, 3, 8), sample_pattern(1.2, 4, 10)
 
@@ -54,7 +54,7 @@ class Stages:
     ) -> Level:
         """`step` leads to the frame before this one in the sweep, and `last` is the answer there."""
         descriptors = describe(self.task.footage.coarse_picture(index))
-        to_last, to_key = np.rint(step * OFFSET_STEPS).astype(np.int16), self._coarse_offsets(track)
+        to_last, to_key = in_steps(step, OFFSET_STEPS), self._coarse_offsets(track)
         witnesses = [
             Witness(last.votes, 1, last.descriptors, _WIDE, to_last),
             Witness(keyframe.coarse.votes, 0.5, keyframe.coarse.descriptors, _WIDE, to_key),

@@ -36,7 +36,7 @@ def resize_votes(votes: Array, size: Size) -> Array:
 
 
 def leaders_of(votes: Array) -> Array:
-    return np.ascontiguousarray(votes[..., CLASS, 0])
+    return cv2.extractChannel(votes.reshape(*votes.shape[:2], -1), CLASS * KEPT)
 
 
 def borders(leaders: Array, window: int = 3) -> Array:
