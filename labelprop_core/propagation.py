@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Literal
@@ -12,10 +13,12 @@ from .arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, as_labels,
 from .classes import MAX_CLASSES
 from .control import Control
 from .errors import LabelPropError
+from .jit import announcing_compilation
+from .lazy import ByFrame
 from .media import ArraySource, Source, open_source
 from .methods import DEFAULT_METHOD, load_method
 from .methods.enlarge import enlarge
-from .methods.protocol import Anchor, Task
+from .methods.protocol import Anchor, Method, Task
 from .motion import Footage
 from .result import FrameResult
 from .shots import find_cuts
@@ -30,7 +33,7 @@ def propagate(
     keyframes: Mapping[int, Array],
     *,
     strokes: Mapping[int, Array] | None = None,
-    method: str = DEFAULT_METHOD,
+    method: str | Method = DEFAULT_METHOD,
     cuts: Literal["auto"] | Iterable[int] = "auto",
     control: Control | None = None,
 ) -> Iterator[FrameResult]:
@@ -47,12 +50,12 @@ def propagate(
             frames = stack.enter_context(open_source(frames, control.part(0, 0)))
         source = frames if isinstance(frames, Source) else ArraySource(frames)
         load_method(method)
-        labels = _Masks(keyframes, source, "Keyframe", VOID)
-        paint = _Masks(strokes or {}, source, "Touch-up", UNTOUCHED)
+        labels = _widened(keyframes, source, "Keyframe", VOID)
+        paint = _widened(strokes or {}, source, "Touch-up", UNTOUCHED)
         _check(labels, paint, control)
         spans = plan_spans(range(len(source)), labels, _cuts(cuts, source, labels, control))
 
-        anchors = _Overpainted(labels, paint)
+        anchors = ByFrame(labels, partial(_overpainted, labels, paint))
         for index in anchors:
             control.check()
             yield FrameResult.certain(index, anchors[index])
@@ -67,24 +70,25 @@ def propagate_spans(
     anchors: Mapping[int, Labels],
     *,
     strokes: Mapping[int, Strokes] | None = None,
-    method: str = DEFAULT_METHOD,
+    method: str | Method = DEFAULT_METHOD,
     control: Control | None = None,
 ) -> Iterator[FrameResult]:
     """Yield the result of each frame inside the spans once. Both mappings are read one span at a time."""
     control = control or Control()
     total, done = sum(len(span.frames) for span in spans), 0
-    for span in spans:
-        part = control.part(done / total, (done + len(span.frames)) / total)
-        if span.anchors:
-            task = Task(footage, span.frames, [Anchor(index, anchors[index]) for index in span.anchors], part)
-            yield from _inferred(task, method, strokes or {})
-        else:
-            yield from _unlabelled(footage.source, span.frames, strokes or {}, part)
-        part.advance_to(1)
-        done += len(span.frames)
+    with announcing_compilation(control):
+        for span in spans:
+            part = control.part(done / total, (done + len(span.frames)) / total)
+            if span.anchors:
+                task = Task(footage, span.frames, [Anchor(index, anchors[index]) for index in span.anchors], part)
+                yield from _inferred(task, method, strokes or {})
+            else:
+                yield from _unlabelled(footage.source, span.frames, strokes or {}, part)
+            part.advance_to(1)
+            done += len(span.frames)
 
 
-def _inferred(task: Task, method: str, strokes: Mapping[int, Strokes]) -> Iterator[FrameResult]:
+def _inferred(task: Task, method: str | Method, strokes: Mapping[int, Strokes]) -> Iterator[FrameResult]:
     has_strokes = any(index in task.frames for index in strokes)
     split, control = 1 - _SHARE_FOR_TOUCH_UPS * has_strokes, task.control
     results = load_method(method)(Task(task.footage, task.frames, task.anchors, control.part(0, split)))
@@ -113,43 +117,17 @@ def _unlabelled(
         yield result
 
 
-class _Masks(Mapping[int, Labels]):
+def _widened(masks: Mapping[int, Array], source: Source, what: str, meaning_of_255: int) -> Mapping[int, Labels]:
     """A caller's masks, checked and widened whenever one is read."""
-
-    def __init__(self, masks: Mapping[int, Array], source: Source, what: str, meaning_of_255: int) -> None:
-        self._masks, self._size, self._what, self._meaning_of_255 = masks, source.size, what, meaning_of_255
-        self._numbers = dict.fromkeys(sorted(_frame_number(index, source, what) for index in masks))
-
-    def __getitem__(self, index: int) -> Labels:
-        return as_labels(self._masks[index], self._size, f"{self._what} {index}", self._meaning_of_255)
-
-    def __contains__(self, index: object) -> bool:
-        return index in self._numbers
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
+    frames = sorted(_frame_number(index, source, what) for index in masks)
+    return ByFrame(frames, lambda index: as_labels(masks[index], source.size, f"{what} {index}", meaning_of_255))
 
 
-class _Overpainted(Mapping[int, Labels]):
-    """Keyframes with any strokes of their own on top."""
-
-    def __init__(self, keyframes: _Masks, strokes: _Masks) -> None:
-        self._keyframes, self._strokes = keyframes, strokes
-
-    def __getitem__(self, index: int) -> Labels:
-        if index not in self._strokes:
-            return self._keyframes[index]
-        paint = self._strokes[index]
-        return np.where(paint == UNTOUCHED, self._keyframes[index], paint)
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._keyframes)
-
-    def __len__(self) -> int:
-        return len(self._keyframes)
+def _overpainted(keyframes: Mapping[int, Labels], strokes: Mapping[int, Strokes], index: int) -> Labels:
+    if index not in strokes:
+        return keyframes[index]
+    paint = strokes[index]
+    return np.where(paint == UNTOUCHED, keyframes[index], paint)
 
 
 def _frame_number(index: object, source: Source, what: str) -> int:
@@ -160,7 +138,7 @@ def _frame_number(index: object, source: Source, what: str) -> int:
     return int(index)
 
 
-def _check(keyframes: _Masks, strokes: _Masks, control: Control) -> None:
+def _check(keyframes: Mapping[int, Labels], strokes: Mapping[int, Strokes], control: Control) -> None:
     """Read every mask once, so that a bad one is found before any work is done."""
     if not keyframes:
         raise LabelPropError("There are no keyframes")
@@ -175,7 +153,9 @@ def _check(keyframes: _Masks, strokes: _Masks, control: Control) -> None:
                 raise LabelPropError(f"The masks hold {count} classes by frame {index}; the limit is {MAX_CLASSES}")
 
 
-def _cuts(cuts: Literal["auto"] | Iterable[int], source: Source, keyframes: _Masks, control: Control) -> list[int]:
+def _cuts(
+    cuts: Literal["auto"] | Iterable[int], source: Source, keyframes: Mapping[int, Labels], control: Control
+) -> list[int]:
     if not isinstance(cuts, str):
         return [_frame_number(cut, source, "Cut") for cut in cuts]
     if cuts != "auto":

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from PIL import Image
@@ -20,6 +21,13 @@ class Clip:
     background: int | None  # a class that is left out of the mean IoU
     source: Source
 
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        about = json.loads((folder / "clip.json").read_text("utf-8"))
+        return cls(
+            folder, about.get("group", ""), about["gap"], about.get("background"), open_source(folder / "frames")
+        )
+
     @property
     def name(self) -> str:
         return self.folder.name
@@ -32,12 +40,8 @@ class Clip:
 
 def find_clips(folder: Path) -> list[Clip]:
     """The clips in a folder, leaving out sets of unrelated pictures."""
-    described = {path.parent: json.loads(path.read_text("utf-8")) for path in sorted(folder.glob("*/clip.json"))}
-    return [
-        Clip(place, about["group"], about["gap"], about.get("background"), open_source(place / "frames"))
-        for place, about in described.items()
-        if about["group"] != "stills"
-    ]
+    clips = (Clip.open(path.parent) for path in sorted(folder.glob("*/clip.json")))
+    return [clip for clip in clips if clip.group != "stills"]
 
 
 def as_keyframe(truth: Labels) -> Labels:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Labels, Picture
+from ..arrays import MAX_CLASS_ID, Labels, Picture
 from ..control import Control
 from ..media import ArraySource
 from ..methods.protocol import Anchor, Task
@@ -48,6 +48,8 @@ def generated_examples(count: int) -> Iterator[Example]:
         if random.random() < 0.5:
             wobble = random.uniform(0.3, 1.3)
             truth = [_roughly_painted(random, labels, wobble) for labels in truth]
+        if seed % 2 == 0:
+            frames, truth = _with_strangers(seed, frames, truth)
         order = random.choice([1, -1])
         yield Example(frames[::order], truth[::order], random.random() < 0.3)
 
@@ -74,7 +76,26 @@ def cuttings(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Exampl
         truth = [cv2.resize(clip.truth(index), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) for index in indices]
         if number % 5 == 2 and not unchanged:
             frames = _filmed(random, frames, dusk=True)
+        if number % 3 == 2 and not unchanged and (clip.background is None or number == 5):
+            frames, truth = _with_strangers(number + int(first), frames, truth)
         yield Example(frames, truth, number % 4 == 1)
+
+
+def _with_strangers(seed: int, frames: list[Picture], truth: list[Labels]) -> tuple[list[Picture], list[Labels]]:
+    """Add things of a class that neither end shows, so that the networks learn to doubt what they have not seen."""
+    random, size = np.random.default_rng([2, seed]), truth[0].shape
+    frames, truth = [frame.copy() for frame in frames], [labels.copy() for labels in truth]
+    for _ in range(random.integers(1, 4)):
+        # A turned and tinted piece of the same footage has a camera's grain, and matches nothing.
+        look = np.roll(frames[0], random.integers(size), (0, 1))[::-1] * random.uniform(0.4, 1.3, 3)
+        look = np.clip(look + random.uniform(-30, 70, 3), 0, 255).astype(np.uint8)
+        centre, half = random.uniform(0.1, 0.9, 2) * size[::-1], random.uniform(0.03, 0.14, 2) * min(size)
+        speed, first = random.normal(0, random.choice([0.5, 5]), 2), random.integers(1, len(frames) // 2 + 1)
+        for index in range(first, random.integers(first, len(frames) - 1) + 1):
+            shift = np.rint(speed * (index - first)).astype(int)
+            outline = cv2.ellipse(np.zeros(size, np.uint8), (tuple(centre + shift), tuple(2 * half), 0), 1, -1) > 0
+            frames[index][outline], truth[index][outline] = np.roll(look, shift, (1, 0))[outline], MAX_CLASS_ID
+    return frames, truth
 
 
 def _filmed(random: np.random.Generator, frames: list[Picture], dusk: bool) -> list[Picture]:

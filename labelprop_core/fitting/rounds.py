@@ -43,7 +43,7 @@ def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) ->
     """Propagate the example as far as one stage, and keep a sample of what that stage was asked."""
     task = example.task()
     area = sum(np.bincount(anchor.labels.ravel(), minlength=VOID + 1) / anchor.labels.size for anchor in task.anchors)
-    favour = np.maximum(area, 1e-3) ** -_SMALL_CLASS_FAVOUR
+    favour = np.maximum(area, 3e-4) ** -_SMALL_CLASS_FAVOUR
     kept: dict[tuple[int, ...], Lessons] = {}
 
     def recording_judge(hearing: Hearing) -> Array:

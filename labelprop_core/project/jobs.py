@@ -1,14 +1,15 @@
 """Work that the project hands to workers, and the results that come back."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from ..arrays import ids_in
 from ..control import Control
+from ..lazy import ByFrame
 from ..methods import DEFAULT_METHOD
 from ..paint import Region
 from ..result import FrameResult
@@ -21,24 +22,6 @@ from .store import Store
 
 if TYPE_CHECKING:
     from ..motion import Footage
-
-
-class _Lazy(Mapping[int, Any]):
-    def __init__(self, frames: Sequence[int], read: Callable[[int], Any]) -> None:
-        self._frames, self._read = dict.fromkeys(frames), read
-
-    def __getitem__(self, index: int) -> Any:
-        self._frames[index]
-        return self._read(index)
-
-    def __contains__(self, index: object) -> bool:
-        return index in self._frames
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._frames)
-
-    def __len__(self) -> int:
-        return len(self._frames)
 
 
 @dataclass(eq=False)
@@ -56,7 +39,7 @@ class Job:
 
     def __init__(self, store: Store, snapshot: Snapshot, step: Step) -> None:
         self.snapshot, self.step = snapshot, step
-        self.strokes = _Lazy(snapshot.touch_ups, snapshot.strokes)
+        self.strokes = ByFrame(snapshot.touch_ups, snapshot.strokes)
         self.finished = False
         self._store = store
 
@@ -89,7 +72,7 @@ class Run(Job):
     def __init__(self, store: Store, snapshot: Snapshot, step: Step, pieces: Sequence[Piece], end: int | None) -> None:
         super().__init__(store, snapshot, step)
         self.spans = [piece.span for piece in pieces]
-        self.anchors = _Lazy([index for span in self.spans for index in span.anchors], snapshot.labels)
+        self.anchors = ByFrame([index for span in self.spans for index in span.anchors], snapshot.labels)
         self.end = end
         self._pieces = pieces
         self._bases: dict[int, Basis] = {}

@@ -11,8 +11,8 @@ from ...motion import Footage
 from ...motion.cache import ArrayCache
 from ...neural.models import DINO, load_model, normalised
 
-_TOKENS = 1100
-_LAYERS = 10  # the last ones cost time and add nothing to matching
+_TOKENS = 1250
+_LAYERS = 9  # the last ones cost time and add nothing to matching
 _PATCH = 14
 _one_at_a_time = Lock()  # torch fills the cores by itself
 

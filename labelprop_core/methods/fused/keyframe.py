@@ -10,6 +10,7 @@ from ..protocol import Task
 from .votes import borders, leaders_of, overlap, resize_votes, votes_from_labels
 
 _SPECK = 1e-4  # a share of the picture too small to count
+_LARGE, _LEAN = 0.02, 0.2  # classes under this share gain, by this power of how much smaller they are
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,7 @@ class Traits:
             for leaders in (keyframe.fine.leaders for keyframe in keyframes)
         )
         thinness, steadiness = rims / (covers.sum(0) + _SPECK), np.sqrt(covers.min(0) / (covers.max(0) + _SPECK))
+        self._lean = (np.clip(covers.mean(0), _SPECK, _LARGE) ** -_LEAN).astype(np.float32)
         self._lasting = [covers.mean(0) ** 0.25, thinness, steadiness, reliability]
 
     def on_frame(self, index: int, leaders: Array, other_leaders: Array) -> Array:
@@ -69,6 +71,12 @@ class Traits:
         growth = (cover + _SPECK) / (cover + usual + 2 * _SPECK)
         agreement = overlap(leaders[::2, ::2], other_leaders[::2, ::2], self._classes)
         return np.stack([*self._lasting, growth, agreement], 1, dtype=np.float32)
+
+    def lean_to_small_classes(self, candidates: Array, probabilities: Array) -> Array:
+        """In a close call, a pixel lost from a pole costs far more than one lost from a wall."""
+        named = probabilities[:, : candidates.shape[1]]
+        leaning = named * self._lean[candidates]
+        return leaning * (named.sum(1) / (leaning.sum(1) + 1e-9))[:, None]
 
     def _cover_of(self, leaders: Array) -> Array:
         return np.bincount(leaders.ravel(), minlength=self._classes) / leaders.size

@@ -146,7 +146,10 @@ class Stages:
             chunk = pixels[start : start + _CHUNK]
             candidates, features = evidence.on(chunk)
             hearing = Hearing(stage, index, votes.shape[:2], chunk, candidates, features, self.ids)
-            cast_votes(chunk, candidates, self.judges[stage](hearing), votes)
+            probabilities = self.judges[stage](hearing)
+            if stage == POLISH:
+                probabilities = self.traits.lean_to_small_classes(candidates, probabilities)
+            cast_votes(chunk, candidates, probabilities, votes)
 
 
 def _two(witnesses: list[Witness]) -> list[Witness]:
