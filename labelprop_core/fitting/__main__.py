@@ -15,9 +15,7 @@ from .rounds import Pipeline, fit
 
 def main(words: list[str]) -> None:
     parser = ArgumentParser("python -m labelprop_core.fitting", description=__doc__)
-    parser.add_argument(
-        "--method", choices=["fused", "deep"], default="fused", help="deep starts from fused's networks"
-    )
+    parser.add_argument("--method", choices=["fused", "deep"], default="fused")
     parser.add_argument(
         "--clips", type=Path, help="a folder of clips with true masks; without it, generated scenes only"
     )
@@ -25,6 +23,7 @@ def main(words: list[str]) -> None:
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
     parser.add_argument("--cuttings", type=int, default=8, help="how many stretches to take of each clip")
     parser.add_argument("--steps", type=int, default=40_000, help="training steps for each network in the last round")
+    parser.add_argument("--resume", action="store_true", help="go on from fused's networks, as deep always does")
     parser.add_argument("--out", type=Path, help="the .npz file to write, in place of the method's own")
     arguments = parser.parse_args(words)
 
@@ -32,11 +31,11 @@ def main(words: list[str]) -> None:
     if unknown := set(arguments.leave_out) - {clip.name for clip in clips}:
         parser.error(f"there is no clip called {', '.join(sorted(unknown))}")
     pipeline: Pipeline = fuse
-    start = None
+    start = load_networks(weights_path("fused")) if arguments.resume or arguments.method == "deep" else None
     if arguments.method == "deep":
         from ..methods.deep import fuse_with_features
 
-        pipeline, start = fuse_with_features, load_networks(weights_path("fused"))
+        pipeline = fuse_with_features
     examples = list(generated_examples(arguments.scenes))
     for clip in clips:
         if clip.name not in arguments.leave_out:
