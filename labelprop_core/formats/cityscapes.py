@@ -1,13 +1,15 @@
 """Cityscapes. Its label ids and train ids are fixed, so classes find theirs by name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from ..arrays import VOID, Labels
 from ..classes import LabelClass
 from ..control import Control
 from ..errors import LabelPropError
+from ..media.wording import some_of
 from .bundle import Bundle
 from .class_files import read_preset
 from .class_list import BLACK, ClassList
@@ -17,13 +19,37 @@ from .text import simplified
 from .writer import Writer, lookup_table
 
 _UNLABELLED = LabelClass(0, "unlabeled", BLACK)
+_FIRST_FREE_ID = 34
 _FRAME_NAME = re.compile(r"(([^_.]+)_\d{6}_\d{6})(_leftImg8bit)?")
 _MASK_NAME = re.compile(r"(.+)_gt(?:Fine|Coarse)_(\w+)", re.IGNORECASE)
 _KINDS = ("labelids", "labeltrainids", "color")  # the fullest first
 
 
-def _by_name(classes: list[LabelClass]) -> dict[str, LabelClass]:
+def _by_name(classes: Iterable[LabelClass]) -> dict[str, LabelClass]:
     return {simplified(label_class.name): label_class for label_class in classes}
+
+
+def _official() -> dict[str, LabelClass]:
+    return _by_name([_UNLABELLED, *read_preset("cityscapes")]) | {"background": _UNLABELLED}
+
+
+def _foreign(classes: list[LabelClass]) -> list[LabelClass]:
+    official = _official()
+    return [label_class for label_class in classes if simplified(label_class.name) not in official]
+
+
+def _is_cityscapes(classes: list[LabelClass]) -> bool:
+    return 2 * len(_foreign(classes)) < len(classes)
+
+
+def _added(classes: list[LabelClass], first_id: int) -> list[LabelClass]:
+    """The classes that Cityscapes lacks, numbered on from its own."""
+    return [replace(label_class, id=value) for value, label_class in enumerate(_foreign(classes), first_id)]
+
+
+def _trained(classes: list[LabelClass]) -> ClassList:
+    trained = read_preset("cityscapes19")
+    return ClassList([*trained, *_added(classes, len(trained))])
 
 
 class CityscapesWriter(Writer):
@@ -32,22 +58,32 @@ class CityscapesWriter(Writer):
     image_suffix = ".png"
 
     def prepare(self) -> None:
-        official, trained = _by_name([_UNLABELLED, *read_preset("cityscapes")]), _by_name(read_preset("cityscapes19"))
-        official["background"] = _UNLABELLED
         names = {label_class.id: simplified(label_class.name) for label_class in self.classes}
-        foreign = [label_class.name for label_class in self.classes if names[label_class.id] not in official]
-        if foreign or len(set(names.values())) < len(names):
+        if _is_cityscapes(self.classes) and len(set(names.values())) == len(names):
+            train_ids = self._use_official_ids(names)
+        else:
             self.use_ids_as_values()
             self.use_distinct_colours(void=BLACK)
             train_ids = {class_id: place for place, class_id in enumerate(names)}
             self.notice("These are not Cityscapes' classes, so the masks hold their own ids. classes.json lists them.")
-        else:
-            self.values = {class_id: official[name].id for class_id, name in names.items()} | {VOID: _UNLABELLED.id}
-            self.colours = {class_id: official[name].colour for class_id, name in names.items()} | {VOID: BLACK}
-            train_ids = {class_id: trained[name].id if name in trained else 255 for class_id, name in names.items()}
         self._label_ids, self._train_ids = lookup_table(self.values), lookup_table(train_ids | {VOID: 255})
         frames = (_FRAME_NAME.fullmatch(self.source.name(index)) for index in range(len(self.source)))
         self._keeps_names = len({frame[1] for frame in frames if frame}) == len(self.source)
+
+    def _use_official_ids(self, names: Mapping[int, str]) -> dict[int, int]:
+        """Set the values and colours, and return the train ids."""
+        added, trained = _added(self.classes, _FIRST_FREE_ID), _by_name(_trained(self.classes))
+        if added and added[-1].id > 254:
+            raise LabelPropError(f"Cityscapes has room for {255 - _FIRST_FREE_ID} more classes, not {len(added)}.")
+        official = _official()
+        self.use_distinct_colours(BLACK, [each.colour for each in official.values()], _foreign(self.classes))
+        self.colours |= {class_id: official[name].colour for class_id, name in names.items() if name in official}
+        self.values = {class_id: (official | _by_name(added))[name].id for class_id, name in names.items()}
+        self.values[VOID] = _UNLABELLED.id
+        if added:
+            listed = some_of([f"{label_class.name} ({label_class.id})" for label_class in added])
+            self.notice(f"Cityscapes lacks these classes, so they got label ids after its own: {listed}.")
+        return {class_id: trained[name].id if name in trained else 255 for class_id, name in names.items()}
 
     def _stem(self, index: int) -> str:
         if self._keeps_names and (frame := _FRAME_NAME.fullmatch(self.source.name(index))):
@@ -88,11 +124,9 @@ def find(bundle: Bundle, given: ClassList) -> Found | None:
     assert found
     if found.classes and not _is_cityscapes(found.classes):
         return Found(found.annotations, _in_order(found.classes) if kind == "labeltrainids" else found.classes)
-    return Found(found.annotations, _official_classes(kind, given) if not given or _is_cityscapes(given) else None)
-
-
-def _is_cityscapes(classes: ClassList) -> bool:
-    return 2 * len(_by_name(classes).keys() & _by_name(read_preset("cityscapes")).keys()) > len(classes)
+    if given and not _is_cityscapes(given):
+        return Found(found.annotations, None)
+    return Found(found.annotations, _official_classes(kind, given, found.classes or []))
 
 
 def _in_order(classes: ClassList) -> ClassList:
@@ -101,12 +135,12 @@ def _in_order(classes: ClassList) -> ClassList:
     return classes
 
 
-def _official_classes(kind: str, given: ClassList) -> ClassList:
+def _official_classes(kind: str, given: ClassList, listed: list[LabelClass]) -> ClassList:
     """Labels that Cityscapes leaves out of training are void, unless the given list has them or there is none."""
-    trained = read_preset("cityscapes19")
+    trained = _trained(listed)
     if kind == "labeltrainids":
         return trained
-    every = [_UNLABELLED, *read_preset("cityscapes")]
+    every = [_UNLABELLED, *read_preset("cityscapes"), *_added(listed, _FIRST_FREE_ID)]
     wanted = _by_name([*trained, *given] if given else every)
     classes = ClassList(label_class for label_class in every if simplified(label_class.name) in wanted)
     classes.by_value = {label_class.id: VOID for label_class in every} | classes.by_value

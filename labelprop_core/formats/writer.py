@@ -67,11 +67,13 @@ class Writer(ABC):
             )
         self.values = {label_class.id: label_class.id for label_class in self.classes} | {VOID: VOID if wide else 255}
 
-    def use_distinct_colours(self, void: Colour, reserved: Sequence[Colour] = ()) -> None:
+    def use_distinct_colours(
+        self, void: Colour, reserved: Sequence[Colour] = (), only: Sequence[LabelClass] | None = None
+    ) -> None:
         """Classes of one colour would merge, so all but the first get the nearest free colour."""
         taken, wanted, moved = {void, *reserved}, {c.colour for c in self.classes}, []
         self.colours = {VOID: void}
-        for label_class in self.classes:
+        for label_class in self.classes if only is None else only:
             colour = red, green, blue = label_class.colour
             if colour in taken:
                 nearby = ((red ^ step % 16, green ^ step // 16 % 16, blue ^ step // 256) for step in count(1))

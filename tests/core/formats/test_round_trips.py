@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from hypothesis.strategies import sampled_from
+from PIL import Image
 
 from labelprop_core import VOID, LabelClass, LabelPropError, open_source
 from labelprop_core.classes import default_classes
@@ -86,6 +87,22 @@ def test_cityscapes_ids_and_train_ids_mean_the_same_classes(tmp_path, preset):
         assert_comes_back(labelling, tmp_path, classes)
         for file in tmp_path.rglob(f"*_{kind}.png"):
             file.unlink()
+
+
+def test_a_class_added_to_cityscapes_leaves_its_ids_alone(tmp_path):
+    road, car = (c for c in read_classes("cityscapes19") if c.name in ("road", "car"))
+    classes = [road, car, LabelClass(19, "bike lane", car.colour)]
+    labelling = KnownLabelling(classes=classes)
+    export(labelling, tmp_path, "cityscapes")
+    (tmp_path / "manifest.json").unlink()
+    for kind, values in {"labelIds": [7, 26, 34], "labelTrainIds": [0, 13, 19]}.items():
+        files = sorted(tmp_path.rglob(f"*_{kind}.png"))
+        mask = np.array(Image.open(files[0]))
+        assert [set(mask[labelling.labels(0) == c.id]) for c in classes] == [{value} for value in values]
+        assert_comes_back(labelling, tmp_path, classes)
+        for file in files:
+            file.unlink()
+    assert_comes_back(labelling, tmp_path, classes)
 
 
 @pytest.mark.parametrize("name", ["png", "cvat", "coco"])
