@@ -44,7 +44,7 @@ def remember(source: Source, project_path: Path) -> None:
             partial.replace(pointer)
 
 
-def find(source: Source) -> Path | None:
+def find_project(source: Source) -> Path | None:
     """The project last used with this content or, failing that, with whatever was at this place."""
     by_content, *by_place = (
         Path(os.fsdecode(pointer.read_bytes())) if pointer.is_file() else None for pointer in _pointers(source)

@@ -27,7 +27,7 @@ class Project(PaintEdits):
     @classmethod
     def for_source(cls, source: Source, fresh: bool = False) -> Self:
         """The source's earlier project, or a new one in the user's data folder."""
-        path = None if fresh else location.find(source)
+        path = None if fresh else location.find_project(source)
         return cls.open(path, source) if path else cls.create(location.unused_path(source), source)
 
     @classmethod

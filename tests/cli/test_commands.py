@@ -171,6 +171,20 @@ def test_export_gives_what_the_project_shows_and_refuses_stale_frames(folder, ca
 def test_a_mistyped_command_opens_no_window(capsys):
     assert main(["propogate"]) == 1
     assert "not a file, a folder or a command" in capsys.readouterr().err
+    assert main(["propogate", "drive.mp4", "--out", "result"]) == 1
+    assert "Did you mean `labelprop propagate`?" in capsys.readouterr().err
+
+
+def test_export_finds_the_project_of_a_source(folder, capsys, monkeypatch):
+    monkeypatch.setenv("LABELPROP_DATA", str(folder / "data"))
+    assert main(["export", "frames", "--out", "out"]) == 1
+    assert "frames has no project" in capsys.readouterr().err
+    with Project.for_source(open_source("frames")) as project:
+        project.paint(0, Region(0, 0, np.ones((9, 9), bool)), project.add_class("car").id)
+        assert main(["export", "frames", "--out", "out"]) == 0
+        assert np.array_equal(written()[0], np.minimum(project.snapshot().labels(0), 255))
+        assert propagate(source=str(project.path)) == 1
+        assert "is a project, not a source" in capsys.readouterr().err
 
 
 def imported_by(*words):

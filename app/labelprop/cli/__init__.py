@@ -37,9 +37,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the console cannot show must not end a job
     command = import_module(f".{name}", __name__)
     command.add_arguments(parser)
-    arguments = parser.parse_args(words)
     try:
-        return command.run(arguments)
+        if name == "window" and words:
+            command.check_first_word(words[0], COMMANDS)
+        return command.run(parser.parse_args(words))
     except (LabelPropError, OSError) as error:
         print(f"labelprop: {error}", file=sys.stderr)
         return 1

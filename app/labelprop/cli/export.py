@@ -1,30 +1,55 @@
 """`labelprop export`"""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from labelprop_core.errors import LabelPropError
 
 from .options import add_export_options, export_options
 from .progress import progress_bar
 
+if TYPE_CHECKING:
+    from labelprop_core.control import Control
+    from labelprop_core.project import Project
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("project", type=Path, metavar="PROJECT", help="a project file; it may be open in a window")
+    parser.add_argument(
+        "project",
+        type=Path,
+        metavar="SOURCE | PROJECT",
+        help="the video or folder that you labelled, or its project file; it may be open in a window",
+    )
     parser.add_argument("--only", choices=["keyframes", "reviewed"], help="write only these frames")
     parser.add_argument("--allow-stale", action="store_true", help="write frames that edits have made stale")
     add_export_options(parser)
 
 
+def _open(path: Path, control: "Control") -> "Project":
+    from labelprop_core.media import open_source
+    from labelprop_core.project import SUFFIX, Project, find_project
+
+    if path.suffix.lower() == SUFFIX:
+        return Project.open(path, read_only=True, control=control)
+    with ExitStack() as on_failure:
+        source = on_failure.enter_context(open_source(path, control))
+        if not (found := find_project(source)):
+            raise LabelPropError(f"{path} has no project. Label it in the window first, or use `labelprop propagate`.")
+        project = Project.open(found, source, read_only=True)
+        on_failure.pop_all()
+    return project
+
+
 def run(arguments: Namespace) -> int:
     from labelprop_core.formats import StaleFrames, export
-    from labelprop_core.project import Project
 
     options = replace(export_options(arguments), only=arguments.only or "all", allow_stale=arguments.allow_stale)
     with (
         progress_bar("Exporting") as control,
-        Project.open(arguments.project, read_only=True, control=control.part(0, 0)) as project,
+        _open(arguments.project, control.part(0, 0)) as project,
     ):
         snapshot = project.snapshot()
         try:

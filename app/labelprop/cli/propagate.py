@@ -5,6 +5,8 @@ import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from labelprop_core.errors import LabelPropError
+
 from .options import add_job_options, job_from
 from .progress import progress_bar
 
@@ -27,6 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from labelprop_core.batch.job import open_job
 
+    if arguments.source.suffix.lower() == ".labelprop":
+        raise LabelPropError(f"{arguments.source} is a project, not a source. `labelprop export` writes its labels.")
     atexit.register(gc.freeze)  # or the interpreter spends its last quarter second collecting numba's objects
     job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
     with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:

@@ -1,6 +1,8 @@
 """`labelprop [SOURCE | PROJECT]`"""
 
 from argparse import Action, ArgumentParser, Namespace
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 from labelprop_core.errors import LabelPropError
@@ -25,11 +27,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="print the version and exit")
 
 
+def check_first_word(word: str, commands: Iterable[str]) -> None:
+    """Comes before parsing, which would blame a mistyped command's options."""
+    if not word.startswith("-") and not Path(word).exists():
+        close = get_close_matches(word.lower(), commands, n=1)
+        advice = f"Did you mean `labelprop {close[0]}`?" if close else "`labelprop --help` lists commands."
+        raise LabelPropError(f"{word} is not a file, a folder or a command. {advice}")
+
+
 def run(arguments: Namespace) -> int:
-    if arguments.path and not arguments.path.exists():
-        raise LabelPropError(
-            f"{arguments.path} is not a file, a folder or a command. `labelprop --help` lists commands."
-        )
     from ..display import open_window
 
     return open_window(arguments.path)
