@@ -24,12 +24,24 @@ from .snapshot import on_top
 from .store import Store
 
 
+def _as_strokes(labels: Labels) -> Strokes:
+    """Void counts as unpainted, so that scribbles may fill it, and it is inferred if the frame becomes a touch-up."""
+    return np.where(labels == VOID, np.uint16(UNTOUCHED), labels)
+
+
 class PaintEdits(ClassEdits):
     def __init__(self, store: Store, source: Source, read_only: bool) -> None:
         super().__init__(store, source, read_only)
         self._corrections_under_way: WeakValueDictionary[int, Delivery] = WeakValueDictionary()
 
-    def _new_paint(self, role: Role, strokes: Strokes, accepted: Labels | None = None, lineage: int = 0) -> Paint:
+    def _new_paint(
+        self,
+        role: Role,
+        strokes: Strokes,
+        accepted: Labels | None = None,
+        lineage: int = 0,
+        scribbles: Strokes | None = None,
+    ) -> Paint:
         areas = codec.areas_of(strokes if accepted is None else on_top(strokes, accepted))
         if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
             role = Role.KEYFRAME
@@ -42,11 +54,11 @@ class PaintEdits(ClassEdits):
             stamp,
             lineage or stamp,
             len(self._contents.class_list.merges),
+            None if scribbles is None else self._store.new_blob(codec.pack_labels(scribbles)),
         )
 
     def _whole_keyframe(self, labels: Labels) -> Paint:
-        # Its void counts as unpainted, so that it is inferred if the frame is turned into a touch-up.
-        return self._new_paint(Role.KEYFRAME, np.where(labels == VOID, np.uint16(UNTOUCHED), labels))
+        return self._new_paint(Role.KEYFRAME, _as_strokes(labels))
 
     def _editable_strokes(self, index: int) -> Strokes:
         strokes = self._snapshot.strokes(index)
@@ -60,6 +72,9 @@ class PaintEdits(ClassEdits):
     def _check_classes(self, ids: Iterable[int]) -> None:
         for class_id in set(ids) - {VOID}:
             self._class(class_id)
+
+    def takes_touch_ups(self, index: int) -> bool:
+        return self._role_for_stroke(index) is Role.TOUCH_UP
 
     def _role_for_stroke(self, index: int) -> Role:
         now, old = self._snapshot, self._contents.paint.get(index)
@@ -81,7 +96,9 @@ class PaintEdits(ClassEdits):
             return None
         strokes[region.box][region.mask] = class_id
         old, role = self._contents.paint.get(index), self._role_for_stroke(index)
-        paint = self._new_paint(role, strokes, now.accepted_labels(index), old.lineage if old else 0)
+        if (scribbles := now.scribbles(index)) is not None:
+            scribbles = np.where(region.whole(self.source.size), np.uint16(UNTOUCHED), scribbles)
+        paint = self._new_paint(role, strokes, now.accepted_labels(index), old.lineage if old else 0, scribbles)
         step = Step("Erase" if class_id == VOID else "Touch up" if role is Role.TOUCH_UP else "Paint", index)
         self._extend(step, {("paint", index): paint})
         if role is not Role.TOUCH_UP or index not in self._contents.results:
@@ -106,23 +123,47 @@ class PaintEdits(ClassEdits):
             "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviewed", index): None}
         )
 
-    def set_keyframe(self, index: int, labels: Array, amend: bool = False) -> None:
-        """Replace a frame's labels, apart from locked ones, and make it a keyframe.
-
-        With `amend`, it joins the newest undo step if that changed this frame's paint, as a fill joins its scribble.
-        """
+    def scribble(self, index: int, region: Region, class_id: int) -> None:
+        """Paint a stroke that `fill` may follow, on a frame that does not take touch-ups."""
         index, now = self._frame(index), self._snapshot
-        new = as_labels(labels, self.source.size, f"Keyframe {index}")
-        if now.locked:
-            old = now.labels(index)
-            new = np.where(
-                paintable(Region.of(np.ones(old.shape, bool)), old, now.locked).whole(self.source.size), new, old
-            )
-        paint = self._whole_keyframe(new)
+        self._check_classes([class_id])
+        labels, scribbles, filled = now.labels(index), now.scribbles(index), now.accepted_labels(index)
+        if scribbles is None:
+            strokes = _as_strokes(labels) if now.is_keyframe(index) else self._editable_strokes(index)
+            scribbles, filled = np.full_like(labels, UNTOUCHED), None
+        else:
+            strokes, scribbles = self._editable_strokes(index), scribbles.copy()
+        region = paintable(region, labels, now.locked)
+        for layer in (strokes, scribbles):
+            layer[region.box][region.mask] = class_id
+        paint = self._new_paint(self._role_for_stroke(index), strokes, filled, scribbles=scribbles)
+        self._edit("Scribble", index, {("paint", index): paint})
+
+    def fill(self, index: int, labels: Labels) -> None:
+        """Put what a frame's scribbles grew into under all of its strokes, in the last scribble's undo step."""
+        index, now = self._frame(index), self._snapshot
+        filled = self._with_locked_kept(index, labels)
+        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), filled, scribbles=now.scribbles(index))
         self._check_classes(paint.areas)
         done = self.history.done
-        joins = amend and done and ("paint", index) in done[-1].others
+        joins = done and ("paint", index) in done[-1].others
         self._extend(done[-1] if joins else Step("Fill frame", index), {("paint", index): paint})
+
+    def set_keyframe(self, index: int, labels: Array) -> None:
+        """Replace a frame's labels, apart from locked ones, and make it a keyframe."""
+        index = self._frame(index)
+        paint = self._whole_keyframe(self._with_locked_kept(index, labels))
+        self._check_classes(paint.areas)
+        self._edit("Fill frame", index, {("paint", index): paint})
+
+    def _with_locked_kept(self, index: int, labels: Array) -> Labels:
+        now, new = self._snapshot, as_labels(labels, self.source.size, f"Keyframe {index}")
+        if not now.locked:
+            return new
+        old = now.labels(index)
+        return np.where(
+            paintable(Region.of(np.ones(old.shape, bool)), old, now.locked).whole(self.source.size), new, old
+        )
 
     def accept(self, index: int) -> None:
         """Make a frame a keyframe, as it is shown."""

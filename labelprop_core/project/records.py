@@ -39,15 +39,16 @@ class Paint:
 
     role: Role
     strokes: Blob
-    accepted: Blob | None  # the propagated labels under the strokes of an accepted frame
+    accepted: Blob | None  # the labels under the strokes: propagated and accepted, or filled from scribbles
     areas: dict[int, int]  # pixels by label, accepted ones included
     stamp: int  # new with every change to the pixels
     lineage: int  # new when strokes are taken back
     merges_seen: int
+    scribbles: Blob | None  # those of the strokes from which the rest of the frame is filled
 
     @property
     def blobs(self) -> list[Blob]:
-        return [self.strokes, self.accepted] if self.accepted else [self.strokes]
+        return [blob for blob in (self.strokes, self.accepted, self.scribbles) if blob]
 
 
 class Link(NamedTuple):

@@ -30,7 +30,8 @@ COMMIT;
 
 DELETE_UNUSED_BLOBS = """
 DELETE FROM blobs WHERE id NOT IN (
-    SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM results)
+    SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM results
+    UNION SELECT json_extract(value, '$[0]') FROM settings WHERE name LIKE 'scribbles/%')
 """
 
 
@@ -44,6 +45,10 @@ _basis_json = lru_cache(16)(_json)  # a whole span shares one
 def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     table, frame = key
     row: tuple[object, ...]
+    if table == "paint":
+        database.execute("DELETE FROM settings WHERE name = ?", (f"scribbles/{frame}",))
+        if value and value.scribbles:
+            write(database, (f"scribbles/{frame}", None), [value.scribbles.id, value.scribbles.size])
     if frame is None:
         table, row = "settings", (key[0], _json(value))
     elif value is None:
@@ -84,9 +89,14 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
         before, after, link, touch_ups = json.loads(text)
         return Basis(before, after, link and Link(*link), frozenset(touch_ups))
 
-    for frame, role, strokes, size, accepted, accepted_size, areas, *stamps in database.execute("SELECT * FROM paint"):
+    for row in database.execute("SELECT * FROM paint"):
+        frame, role, strokes, size, accepted, accepted_size, areas, stamp, lineage, merges_seen = row
         pixels = blob(strokes, size), accepted and blob(accepted, accepted_size)
-        contents.paint[frame] = Paint(Role(role), *pixels, {int(i): n for i, n in json.loads(areas).items()}, *stamps)
+        by_class = {int(class_id): area for class_id, area in json.loads(areas).items()}
+        scribbles = settings.get(f"scribbles/{frame}")
+        contents.paint[frame] = Paint(
+            Role(role), *pixels, by_class, stamp, lineage, merges_seen, scribbles and blob(*scribbles)
+        )
     for frame, blob_id, size, text, *rest in database.execute("SELECT * FROM results"):
         contents.results[frame] = Result(saved_blob(blob_id, size), basis(text), *rest)
     contents.reviewed = {frame: True for (frame,) in database.execute("SELECT * FROM reviewed")}

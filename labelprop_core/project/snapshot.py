@@ -56,7 +56,8 @@ class Snapshot:
 
     def state(self, index: int) -> FrameState:
         if self.is_keyframe(index):
-            return FrameState.ACCEPTED if self.contents.paint[index].accepted else FrameState.PAINTED
+            paint = self.contents.paint[index]
+            return FrameState.ACCEPTED if paint.accepted and not paint.scribbles else FrameState.PAINTED
         if index in self.contents.results and not self.is_fresh(index):
             return FrameState.STALE
         if index in self.contents.paint:
@@ -156,17 +157,21 @@ class Snapshot:
 
     def strokes(self, index: int) -> Strokes | None:
         """What the annotator painted on the frame, if anything."""
-        if not (paint := self.contents.paint.get(index)):
-            return None
-        strokes = codec.unpack_labels(self._store.read(paint.strokes), self.source.size)
-        return codec.merged(strokes, self._merges_since(paint), deleted=UNTOUCHED)
+        return self._layer(index, "strokes", deleted=UNTOUCHED)
+
+    def scribbles(self, index: int) -> Strokes | None:
+        """Those of the strokes from which the rest of the frame is filled."""
+        return self._layer(index, "scribbles", deleted=UNTOUCHED)
 
     def accepted_labels(self, index: int) -> Labels | None:
-        """The labels under the strokes of a frame that was accepted."""
-        if not (paint := self.contents.paint.get(index)) or not paint.accepted:
+        """The labels under the strokes of a frame that was accepted, or filled from scribbles."""
+        return self._layer(index, "accepted", deleted=VOID)
+
+    def _layer(self, index: int, name: str, deleted: int) -> Labels | None:
+        if not (paint := self.contents.paint.get(index)) or not (blob := getattr(paint, name)):
             return None
-        labels = codec.unpack_labels(self._store.read(paint.accepted), self.source.size)
-        return codec.merged(labels, self._merges_since(paint))
+        labels = codec.unpack_labels(self._store.read(blob), self.source.size)
+        return codec.merged(labels, self._merges_since(paint), deleted=deleted)
 
     def inferred_labels(self, index: int) -> Labels | None:
         """The labels of the frame's result, without the strokes made since."""

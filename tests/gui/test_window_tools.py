@@ -132,6 +132,37 @@ def test_scribbles_fill_the_frame_and_follow_undo(blank, truth):
     assert blank.labels[85, 20] == WALL
 
 
+@pytest.mark.parametrize("interruption", ["another frame", "reopening"])
+def test_scribbling_goes_on_where_it_left_off(blank, clip, truth, interruption):
+    blank.press("G")
+    blank.stroke((10, 10), (10, 110))  # in the wrong class
+    blank.stroke((40, 24), (56, 40))
+    blank.press("1")
+    blank.stroke((85, 110), (85, 120))
+    before = blank.labels
+    if interruption == "reopening":
+        blank.session.close()
+        blank.open(clip)
+    else:
+        blank.go_to(12)
+        blank.stroke((10, 10), (10, 110))
+        blank.go_to(0)
+    assert np.array_equal(blank.labels, before)
+    assert blank.snapshot.state(0) == "painted"
+    assert iou(before == BOX, truth[0] == BOX) < 0.6
+    blank.press("G", "1")
+    blank.session.choose(size=10)
+    blank.stroke((10, 10), (10, 110), (85, 110))
+    assert iou(blank.labels == BOX, truth[0] == BOX) > 0.9
+
+
+def test_a_scribble_with_nothing_to_fill_says_so(keyed):
+    keyed.press("G", "2")
+    keyed.stroke((85, 10), (85, 40))
+    assert keyed.labels[85, 20] == BOX
+    assert "Only the stroke was painted" in keyed.message
+
+
 def test_a_further_scribble_keeps_what_other_tools_painted(blank):
     blank.press("G")
     blank.stroke((40, 24), (56, 40))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Mask, Strokes
+from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Strokes
 from labelprop_core.control import Control
 from labelprop_core.paint import Region, paintable
 from labelprop_core.project import Correction, Delivery
@@ -62,21 +62,27 @@ class Painting(QObject):
             session.jobs.start(
                 "touch-up", lambda _: correction.effect(), partial(self._spread, correction), title="Touching up"
             )
+        self.tell_if_hidden(class_id)
+
+    def tell_if_hidden(self, class_id: int) -> None:
+        session = self.session
         if class_id in session.snapshot.hidden:
             show = {"Show it": lambda: session.project.hide_class(class_id, False)}
             session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)
 
-    def fill(self, strokes: Strokes, open_to_fill: Mask, put_down: Callable[[Labels], None]) -> None:
-        """Grow strokes over part of this frame, on a worker. It is dropped if the frame is edited meanwhile."""
+    def fill(self, strokes: Strokes, put_down: Callable[[Labels], None]) -> None:
+        """Grow strokes over this frame, on a worker. It is dropped if the frame is edited meanwhile."""
         session, frame = self.session, self.session.frames.now()
+        paint = session.snapshot.contents.paint.get(frame.index)
 
         def work(_: Control) -> Labels:
             from labelprop_core.paint.scribbles import fill_from_scribbles
 
-            return np.where(open_to_fill, fill_from_scribbles(frame.picture, strokes), frame.labels)
+            return fill_from_scribbles(frame.picture, strokes)
 
         def done(labels: Labels) -> None:
-            if np.array_equal(session.snapshot.labels(frame.index), frame.labels):
+            now = session.snapshot
+            if now.contents.paint.get(frame.index) is paint and np.array_equal(now.labels(frame.index), frame.labels):
                 put_down(labels)
 
         session.jobs.cancel("scribbles")
@@ -87,7 +93,7 @@ class Painting(QObject):
         frame = self.session.frames.now()
         gaps, put_down = frame.labels == VOID, partial(self.session.project.set_keyframe, frame.index)
         if gaps.any() and not gaps.all():
-            self.fill(np.where(gaps, np.uint16(UNTOUCHED), frame.labels), gaps, put_down)
+            self.fill(np.where(gaps, np.uint16(UNTOUCHED), frame.labels), put_down)
         else:
             self.session.tell("This frame has no void between labels to fill.")
 

@@ -24,7 +24,9 @@ def random_edit(project, random, deliveries):
     edits = [
         (12, lambda: deliveries and project.deliver(deliveries.pop(0))),
         (6, lambda: project.paint(frame, region, random.choice([one, other, VOID]), only_void=random.random() < 0.2)),
-        (2, lambda: project.set_keyframe(frame, halves(one, other), amend=random.random() < 0.3)),
+        (2, lambda: project.set_keyframe(frame, halves(one, other))),
+        (2, lambda: project.takes_touch_ups(frame) or project.scribble(frame, region, one)),
+        (1, lambda: project.fill(frame, halves(one, other))),
         (2, lambda: start(project.advance(frame, random.choice([-2, 2])))),
         (1, lambda: start(project.propagate(range(frame, FRAMES), redo=random.random() < 0.5))),
         (1, lambda: start(project.fill_between(frame))),

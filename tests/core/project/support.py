@@ -69,5 +69,6 @@ def everything(now):
         "marks": (now.states().tolist(), now.keyframes, now.touch_ups, now.cuts, now.reviewed),
         "results": [(result.ids.tobytes(), result.levels.tobytes()) for result in results],
         "strokes": [None if painted is None else painted.tobytes() for painted in strokes],
+        "scribbles": [None if (each := now.scribbles(i)) is None else each.tobytes() for i in range(len(now.source))],
         "errors": (now.error_curve().tobytes(), now.error_curve(1).tobytes()),
     }

@@ -120,8 +120,8 @@ def test_a_stroke_that_changes_nothing_is_no_step(project):
 
 
 def test_a_fill_can_join_the_step_of_its_scribble(project):
-    project.paint(2, block(), 1)
-    project.set_keyframe(2, halves(), amend=True)
+    project.scribble(2, block(), 1)
+    project.fill(2, halves())
     assert project.undo() == 2
     assert project.snapshot().keyframes == []
 
