@@ -254,3 +254,9 @@ def test_a_class_name_that_looks_like_markup_stays_text(blank):
     tip = QTextDocument()
     tip.setHtml(blank.window.classes.table.model().index(2, NAME).data(Qt.ItemDataRole.ToolTipRole))
     assert tip.toPlainText().startswith("<b>a & b</b>")
+
+
+def test_a_source_given_by_a_relative_path_is_titled_in_full(driver, clip, monkeypatch):
+    monkeypatch.chdir(clip)
+    driver.open(clip.relative_to(clip))
+    assert driver.window.windowTitle() == f"clip ({clip.parent.name}) - LabelProp"

@@ -1,6 +1,7 @@
 """Opening, saving, importing and exporting."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,8 +51,8 @@ class Documents(QObject):
 
     def open(self, path: Path) -> None:
         """Open a project, or a source with the project that it had before. A failure keeps what is open."""
-        session = self._session
-        if session.is_open and path.resolve() in self._own_paths():
+        session, path = self._session, path.resolve()
+        if session.is_open and path in self._own_paths():
             session.tell(f"{path.name} is already open.")
         elif path.suffix.lower() == SUFFIX:
             self.open_with(path, lambda control: Project.open(path, control=control))
@@ -132,11 +133,16 @@ class Documents(QObject):
         """Export the labels as they are now, whatever happens to the project meanwhile."""
         session, snapshot = self._session, self._session.snapshot
 
+        remarks: list[str] = []
+
+        def work(control: Control) -> int:
+            return formats.export(snapshot, out, format_name, options, replace(control, on_notice=remarks.append))
+
         def done(count: int) -> None:
             show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(out))
-            session.tell(f"Exported {counted(count, 'frame')} to {out}", {"Show the folder": show})
+            text = "\n".join([f"Exported {counted(count, 'frame')} to {out}", *remarks])
+            session.told.emit(Notice(text, {"Show the folder": show}, stays=bool(remarks)))
 
-        work = partial(formats.export, snapshot, out, format_name, options)
         session.jobs.start("files", work, done, title="Exporting")
 
     def ask_for_file(self, title: str, kinds: str) -> Path | None:

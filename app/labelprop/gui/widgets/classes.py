@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from PySide6.QtCore import QModelIndex, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import (
     QColorDialog,
@@ -20,7 +20,7 @@ from labelprop_core.classes import LabelClass
 
 from ..session import Session
 from .class_list import LOCKED, NAME, SHOWN, ClassList
-from .controls import label
+from .controls import label, letting_commands_through
 
 
 class ClassesPanel(QWidget):
@@ -30,14 +30,18 @@ class ClassesPanel(QWidget):
         super().__init__()
         self._session = session
         self._model = ClassList(session)
+        self._adding = False  # names are being typed in one after another
         self._followed: int | None = None
-        self.search = QLineEdit(placeholderText="Find or add a class", clearButtonEnabled=True)
+        self.search = letting_commands_through(
+            QLineEdit(placeholderText="Find or add a class", clearButtonEnabled=True)
+        )
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.search.textChanged.connect(self._refresh)
         self.search.returnPressed.connect(self._choose_or_add)
         leave = QAction(self.search, shortcut=QKeySequence("Esc"), shortcutContext=Qt.ShortcutContext.WidgetShortcut)
         leave.triggered.connect(self._stop_typing)
         self.search.addAction(leave)
+        self.search.installEventFilter(self)
         self._hint = label(name="muted")
         self._hint.setWordWrap(True)
         self.table = self._make_table()
@@ -51,6 +55,12 @@ class ClassesPanel(QWidget):
             layout.addWidget(part)
         session.edited.connect(self._refresh)
         session.chosen.connect(self._refresh)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.FocusOut and self._adding:
+            self._adding = False
+            self._refresh()
+        return False
 
     def add_buttons(self, *buttons: QWidget) -> None:
         for button in buttons:
@@ -67,8 +77,10 @@ class ClassesPanel(QWidget):
             self.rename()
 
     def start_search(self) -> None:
+        self._adding = False
         self.search.setFocus()
         self.search.selectAll()
+        self._refresh()
 
     def rename(self) -> None:
         self.search.clear()
@@ -137,6 +149,8 @@ class ClassesPanel(QWidget):
     def _match(self) -> LabelClass | None:
         """The class that Enter would choose."""
         typed, rows = self.search.text().strip().casefold(), self._model.rows
+        if self._adding:  # “chair” after “armchair” is a new class
+            rows = [each for each in rows if each.name.casefold() == typed]
         return min(rows, key=lambda each: (not each.name.casefold().startswith(typed), len(each.name)), default=None)
 
     def _choose_or_add(self) -> None:
@@ -148,7 +162,9 @@ class ClassesPanel(QWidget):
                 self._stop_typing()
             else:
                 self.add()
-                self.start_search()  # classes are usually typed in one after another
+                self.search.setFocus()
+                self._adding = True
+                self._refresh()
 
     def _stop_typing(self) -> None:
         self.search.clear()
@@ -159,10 +175,14 @@ class ClassesPanel(QWidget):
         self._model.show(typed)
         if typed:
             match = self._match()
-            self._hint.setText(f"Enter chooses “{match.name}”." if match else f"Enter adds “{typed}”.")
+            text = f"Enter chooses “{match.name}”." if match else f"Enter adds “{typed}”."
+            is_partial = match and match.name.casefold() != typed.casefold()
+            self._hint.setText(f"{text} The + button adds “{typed}”." if is_partial else text)
+        elif self._adding:
+            self._hint.setText("Type another name, or press Enter to start painting.")
         else:
             self._hint.setText("Type a name and press Enter, or load a preset with the list button.")
-        self._hint.setVisible(bool(typed) or not self._model.rows)
+        self._hint.setVisible(bool(typed) or self._adding or not self._model.rows)
         ids = [each.id for each in self._model.rows]
         selected = [index.row() for index in self.table.selectionModel().selectedRows()]
         if current not in ids:

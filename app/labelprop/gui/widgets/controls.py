@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from html import escape
 from typing import TypeVar
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QAction, QKeyEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QSlider, QSpinBox, QToolButton, QWidget
 
 from ..session import Session
@@ -43,9 +43,27 @@ def unfocusable(control: Control) -> Control:
     return control
 
 
+class _CommandKeys(QObject):
+    """Qt's fields claim Ctrl+E, Ctrl+Z and more for editing text, which would silence the window's commands."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return (
+            event.type() == QEvent.Type.ShortcutOverride
+            and isinstance(event, QKeyEvent)
+            and event.modifiers() & ~Qt.KeyboardModifier.ShiftModifier == Qt.KeyboardModifier.ControlModifier
+            and Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z
+            and chr(event.key()) not in "ACVX"
+        )
+
+
+def letting_commands_through(field: Control) -> Control:
+    field.installEventFilter(_CommandKeys(field))
+    return field
+
+
 def spin_box(low: int, high: int, suffix: str = "") -> QSpinBox:
     """It takes the keyboard only from a click until Enter."""
-    result = QSpinBox(minimum=low, maximum=high, suffix=suffix)
+    result = letting_commands_through(QSpinBox(minimum=low, maximum=high, suffix=suffix))
     result.setKeyboardTracking(False)
     result.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
     result.editingFinished.connect(result.clearFocus)

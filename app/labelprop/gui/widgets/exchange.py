@@ -100,6 +100,8 @@ class ExportDialog(_PathDialog):
         self.summary, self._about = self.remark(), self.remark()
         self._proposed = ""
         self._lay_out()
+        self.format.currentIndexChanged.connect(self._propose_images)
+        self._propose_images()
         for signal in (
             *(box.valueChanged for box in (self.first, self.last, self.stride)),
             *(box.currentIndexChanged for box in (self.format, self.only)),
@@ -126,6 +128,9 @@ class ExportDialog(_PathDialog):
         self.form.addRow(self.summary)
         self.form.addRow(self.allow_stale)
         self.form.addRow(self.buttons)
+
+    def _propose_images(self) -> None:
+        self.images.setChecked(formats.FORMATS[self.format.currentData()].includes_images)
 
     def _options(self) -> "formats.ExportOptions":
         return formats.ExportOptions(
