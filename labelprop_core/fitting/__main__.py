@@ -23,7 +23,6 @@ def main(words: list[str]) -> None:
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
     parser.add_argument("--cuttings", type=int, default=8, help="how many stretches to take of each clip")
     parser.add_argument("--steps", type=int, default=40_000, help="training steps for each network in the last round")
-    parser.add_argument("--resume", action="store_true", help="go on from fused's networks, as deep always does")
     parser.add_argument("--out", type=Path, help="the .npz file to write, in place of the method's own")
     arguments = parser.parse_args(words)
 
@@ -31,7 +30,7 @@ def main(words: list[str]) -> None:
     if unknown := set(arguments.leave_out) - {clip.name for clip in clips}:
         parser.error(f"there is no clip called {', '.join(sorted(unknown))}")
     pipeline: Pipeline = fuse
-    start = load_networks(weights_path("fused")) if arguments.resume or arguments.method == "deep" else None
+    start = load_networks(weights_path("fused")) if arguments.method == "deep" else None
     if arguments.method == "deep":
         from ..methods.deep import fuse_with_features
 

@@ -44,7 +44,14 @@ def _gather(sharp: Array, soft: Array, red: Array, blue: Array, out: Array) -> N
     for row in range(len(out)):
         y = row + _MARGIN
         up, mid, low, far_up, far_mid, far_low = sharp[y - 1], sharp[y], sharp[y + 1], soft[y - 3], soft[y], soft[y + 3]
-        reds, red_up, red_low, blues, blue_up, blue_low = red[y], red[y - 2], red[y + 2], blue[y], blue[y - 2], blue[y + 2]
+        reds, red_up, red_low, blues, blue_up, blue_low = (
+            red[y],
+            red[y - 2],
+            red[y + 2],
+            blue[y],
+            blue[y - 2],
+            blue[y + 2],
+        )
         words = out[row]
         for x in range(len(words)):  # the pixel itself is at x + 3
             words[x, 0] = _word(mid[x + 3], mid[x + 3], mid[x + 3], mid[x + 3])

@@ -8,9 +8,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from ..arrays import Array, Flow, Picture, Size
-from ..control import Control
 from ..media import Source
-from ..parallel import parallel_map
 from .cache import ArrayCache
 from .flow import dis_flow, in_steps, lifted_grey
 from .leaps import robust_flow
@@ -68,12 +66,6 @@ class Footage:
         return self._cached_flow(
             f"coarse1-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
         )
-
-    def prepare(self, frames: range, control: Control) -> None:
-        """Compute ahead the motion between these frames that the default method needs wherever its keyframes are."""
-        pairs = [pair for index in frames[1:] for pair in ((index, index - 1), (index - 1, index))]
-        for done, _ in enumerate(parallel_map(lambda pair: self.coarse_flow(*pair), pairs), 1):
-            control.advance_to(done / len(pairs))
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
         rounded = self._remembered(name, lambda: self.cached(name, lambda: in_steps(compute(), _FLOW_STEPS)))

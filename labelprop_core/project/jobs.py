@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..arrays import ids_in
+from ..arrays import Strokes, ids_in
 from ..control import Control
 from ..lazy import ByFrame
 from ..methods import DEFAULT_METHOD
@@ -39,7 +39,7 @@ class Job:
 
     def __init__(self, store: Store, snapshot: Snapshot, step: Step) -> None:
         self.snapshot, self.step = snapshot, step
-        self.strokes = ByFrame(snapshot.touch_ups, snapshot.strokes)
+        self.strokes = ByFrame(snapshot.touch_ups, lambda index: cast(Strokes, snapshot.strokes(index)))
         self.finished = False
         self._store = store
 

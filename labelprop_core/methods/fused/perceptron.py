@@ -65,7 +65,9 @@ class Perceptron:
         activations = [features]
         for depth, (weights, biases) in enumerate(self.layers(), 2):
             values = activations[-1] @ weights
-            _add_and_floor(values.reshape(-1), np.tile(biases, _TILE), np.float32(-1e30 if depth == len(self.widths) else 0))
+            _add_and_floor(
+                values.reshape(-1), np.tile(biases, _TILE), np.float32(-1e30 if depth == len(self.widths) else 0)
+            )
             activations.append(values)
         return activations
 

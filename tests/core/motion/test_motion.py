@@ -1,9 +1,12 @@
+import cv2
 import numpy as np
 import pytest
 
+from labelprop_core import Control, propagate
 from labelprop_core.jit import kernel
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
+from labelprop_core.motion.ahead import work_ahead
 from labelprop_core.motion.cache import ArrayCache
 from labelprop_core.motion.descriptors import distances
 from labelprop_core.motion.leaps import robust_flow
@@ -56,3 +59,10 @@ def test_a_damaged_entry_is_computed_again(tmp_path, damage):
 def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
     (tmp_path / "file").touch()
     assert ArrayCache(tmp_path / "file" / "cache").get("key", lambda: np.ones(1)).tolist() == [1]
+
+
+def test_working_ahead_leaves_a_propagation_no_motion_to_compute(wall, monkeypatch):
+    source = ArraySource([wall[:64, step : step + 96].copy() for step in range(7)])
+    work_ahead(Footage(source), range(7), [1, 4], Control())
+    monkeypatch.setattr(cv2, "DISOpticalFlow_create", pytest.fail)
+    assert len(list(propagate(source, dict.fromkeys([1, 4], np.zeros(source.size, np.uint8)), cuts=[]))) == 7

@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, QTimer
 from labelprop_core import neural
 from labelprop_core.control import Control
 from labelprop_core.media import Source
-from labelprop_core.methods import METHODS
+from labelprop_core.methods import DEFAULT_METHOD, METHODS
+from labelprop_core.motion import Footage
 from labelprop_core.project import Delivery, Run
 
 from ..models import with_model
@@ -28,12 +29,19 @@ def _find_cuts(source: Source, frames: range | None, control: Control) -> list[i
     return find_cuts(source, control, frames)
 
 
+def _compute_motion(footage: Footage, frames: range, keyframes: list[int], control: Control) -> None:
+    warm_up(DEFAULT_METHOD, Control(control.cancel))
+    from labelprop_core.motion.ahead import work_ahead
+
+    work_ahead(footage, frames, keyframes, control)
+
+
 class Propagating(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
         self._run: Run | None = None
-        self._prepared: range | None = None
+        self._prepared: tuple[range, list[int]] | None = None
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
         self._idle.timeout.connect(self._work_ahead)
         session.opened.connect(self._on_opened)
@@ -151,10 +159,11 @@ class Propagating(QObject):
         if not session.snapshot.cuts_searched and not jobs.busy("cuts"):
             jobs.start("cuts", partial(_find_cuts, session.project.source, None), session.project.set_found_cuts)
         frames = self._likely_frames()
-        if frames != self._prepared:
+        wanted = frames, [index for index in session.snapshot.keyframes if index in frames]
+        if wanted != self._prepared:
             jobs.cancel("motion")
-            work = partial(session.footage.prepare, frames)
-            jobs.start("motion", work, lambda _: setattr(self, "_prepared", frames))
+            work = partial(_compute_motion, session.footage, *wanted)
+            jobs.start("motion", work, lambda _: setattr(self, "_prepared", wanted))
 
     def _likely_frames(self) -> range:
         """The frames from the keyframe before this one to the keyframe after it, as far as is worth guessing."""
