@@ -25,6 +25,7 @@ Pipeline: TypeAlias = Callable[[Task, Judges], Iterator[FrameResult]]
 _HIDDEN = 48, 24
 _BATCH, _EPOCHS = 512, 20
 _LESSONS_A_FRAME = {SWEEP: 2500, MERGE: 5000, REFINE: 12000, POLISH: 12000}  # if every pixel were heard
+_VAGUENESS = 0.2
 _SMALL_CLASS_FAVOUR = 0.3
 
 
@@ -63,7 +64,9 @@ def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) ->
         drawn, true_ids = drawn[true_ids != VOID], true_ids[true_ids != VOID]
         right = ids[drawn] == true_ids[:, None]
         answers = np.where(right.any(1), right.argmax(1), CANDIDATES)
-        kept[name] = Lessons(hearing.features[drawn].astype(np.float16), answers)
+        # There are few clips, and exact facts about classes and frames would let a network recognise them.
+        blur = _VAGUENESS * hearing.general * random.standard_normal((len(drawn), len(hearing.general)), np.float32)
+        kept[name] = Lessons((hearing.features[drawn] + blur).astype(np.float16), answers)
         return judges.get(stage, _guess_by_rank)(hearing)
 
     earlier = {name: judges[name] for name in STAGES[: STAGES.index(stage)]}
@@ -92,7 +95,7 @@ def train(lessons: Lessons, steps: int, start: Perceptron | None = None) -> Perc
         first = random.integers(max(1, len(answers) - _BATCH))
         return features[first : first + _BATCH], answers[first : first + _BATCH]
 
-    network.train(batch, steps, rate=0.003, decay=0.03)
+    network.train(batch, steps, rate=0.003, decay=0.08)
     network.layers()[0][0][~lessons.features.any(0)] = 0  # an absent adviser's inputs, which `deep` starts from
     network.absorb_scaling(mean, spread)
     return network

@@ -73,6 +73,12 @@ class Evidence:
         self._about_start = CANDIDATES * (int(self._widths.sum()) + traits.shape[1])
         self._context_start = self._about_start + _ABOUT_WITNESS * np.count_nonzero(self._widths == _STUDY)
         self._row_length = self._context_start + sum(plane.shape[2] for plane in context)
+        a_candidate = [False] * int(self._widths.sum()) + [True] * traits.shape[1]
+        whole_frame = [plane.shape[:2] == (1, 1) for plane in context for _ in range(plane.shape[2])]
+        # The columns that describe a class or a frame, and not a pixel.
+        self.general = np.array(
+            a_candidate * CANDIDATES + [False] * (self._context_start - self._about_start) + whole_frame
+        )
         self._scratch = np.empty(_SCRATCH, np.int32), np.empty(2 * _SAMPLES, np.float32)
 
     def on(self, pixels: Array) -> tuple[Array, Array]:

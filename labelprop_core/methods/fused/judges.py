@@ -26,6 +26,7 @@ class Hearing:
     pixels: Array  # flat indices
     candidates: Array  # (pixels, CANDIDATES) places in `ids`, or -1
     features: Array
+    general: Array  # which columns describe a class or a frame, and not a pixel
     ids: Array
 
 

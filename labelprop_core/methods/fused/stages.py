@@ -145,7 +145,7 @@ class Stages:
             self.task.control.check()
             chunk = pixels[start : start + _CHUNK]
             candidates, features = evidence.on(chunk)
-            hearing = Hearing(stage, index, votes.shape[:2], chunk, candidates, features, self.ids)
+            hearing = Hearing(stage, index, votes.shape[:2], chunk, candidates, features, evidence.general, self.ids)
             probabilities = self.judges[stage](hearing)
             if stage == POLISH:
                 probabilities = self.traits.lean_to_small_classes(candidates, probabilities)
