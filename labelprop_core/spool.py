@@ -25,7 +25,7 @@ class Spool:
     def __init__(self, memory_bytes: int = 64 << 20) -> None:
         self._room = memory_bytes
         self._held: dict[Hashable, Sequence[Array]] = {}
-        self._written: dict[Hashable, tuple[int, int, int]] = {}  # start, bytes, number of arrays
+        self._written: dict[Hashable, tuple[int, int]] = {}  # start and length
         self._file = _scratch_file()
         self._lock = Lock()
 
@@ -39,16 +39,16 @@ class Spool:
                 return
         packed = pack(arrays)
         with self._lock:
-            self._written[key] = self._file.seek(0, os.SEEK_END), self._file.write(packed), len(arrays)
+            self._written[key] = self._file.seek(0, os.SEEK_END), self._file.write(packed)
 
     def __getitem__(self, key: Hashable) -> Sequence[Array]:
         with self._lock:
             if key in self._held:
                 return self._held[key]
-            start, length, count = self._written[key]
+            start, length = self._written[key]
             self._file.seek(start)
             packed = self._file.read(length)
-        return unpack(packed, count)
+        return unpack(packed)
 
     def __contains__(self, key: Hashable) -> bool:
         with self._lock:

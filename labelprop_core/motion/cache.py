@@ -1,5 +1,6 @@
 """A bounded folder of arrays that can always be computed again."""
 
+import json
 import os
 import uuid
 from collections.abc import Callable, Sequence
@@ -22,15 +23,21 @@ def cache_folder() -> Path:
 
 
 def pack(arrays: Sequence[Array]) -> bytes:
-    plain = BytesIO()
-    for array in arrays:
-        np.save(plain, array)
-    return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain.getbuffer())
+    """A line of JSON, then the data. `np.load` parses with `ast`, which in Python 3.11 fails on two threads at once."""
+    layouts = [(array.dtype.descr if array.dtype.names else array.dtype.str, array.shape) for array in arrays]
+    plain = b"".join([json.dumps(layouts).encode(), b"\n", *(array.tobytes() for array in arrays)])
+    return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain)
 
 
-def unpack(packed: bytes, count: int) -> list[Array]:
+def unpack(packed: bytes) -> list[Array]:
     plain = BytesIO(zstandard.decompress(packed))
-    return [np.load(plain) for _ in range(count)]
+    arrays = [
+        np.empty(shape, kind if isinstance(kind, str) else [tuple(field) for field in kind])
+        for kind, shape in json.loads(plain.readline())
+    ]
+    for array in arrays:
+        plain.readinto(array.reshape(-1).view(np.uint8))
+    return arrays
 
 
 class ArrayCache:
@@ -43,8 +50,8 @@ class ArrayCache:
 
     def get(self, key: str, compute: Callable[[], Array]) -> Array:
         path = self._folder / f"{key}{_SUFFIX}"
-        with suppress(OSError, EOFError, ValueError, zstandard.ZstdError):
-            (array,) = unpack(path.read_bytes(), 1)
+        with suppress(OSError, ValueError, zstandard.ZstdError):
+            (array,) = unpack(path.read_bytes())
             os.utime(path)
             return array
         array = compute()

@@ -7,7 +7,7 @@ from labelprop_core.jit import kernel
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.motion.ahead import work_ahead
-from labelprop_core.motion.cache import ArrayCache
+from labelprop_core.motion.cache import ArrayCache, pack, unpack
 from labelprop_core.motion.descriptors import distances
 from labelprop_core.motion.leaps import robust_flow
 from labelprop_core.motion.tracks import MISMATCH, OFFSET_STEPS, follow_tracks
@@ -66,3 +66,12 @@ def test_working_ahead_leaves_a_propagation_no_motion_to_compute(wall, monkeypat
     work_ahead(Footage(source), range(7), [1, 4], Control())
     monkeypatch.setattr(cv2, "DISOpticalFlow_create", pytest.fail)
     assert len(list(propagate(source, dict.fromkeys([1, 4], np.zeros(source.size, np.uint8)), cuts=[]))) == 7
+
+
+def test_arrays_are_read_back_without_the_parser_that_fails_on_threads(monkeypatch):
+    record = np.ones((), [("offsets", np.int16, (2, 3)), ("level", np.uint8)])
+    arrays = [record, np.arange(12.0).reshape(3, 4).T, np.zeros((0, 2), np.int64), np.array([True, False])]
+    monkeypatch.setattr("ast.literal_eval", None)
+    for array, back in zip(arrays, unpack(pack(arrays)), strict=True):
+        assert back.dtype == array.dtype
+        assert np.array_equal(back, array)
