@@ -1,6 +1,8 @@
 """Spreading work over the cores, on threads."""
 
+import ctypes
 import os
+import platform
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +15,12 @@ Outcome = TypeVar("Outcome")
 
 # Each thread holds a frame's scratch arrays, so the memory limits bound their number.
 MAX_THREADS = 8
+_M_ARENA_MAX = -8
+
+
+if platform.libc_ver()[0] == "glibc":
+    # By default each thread keeps the arrays that it has freed in a heap of its own, which adds half to the peak.
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def thread_count() -> int:

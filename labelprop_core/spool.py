@@ -22,7 +22,7 @@ def _scratch_file() -> IO[bytes]:
 class Spool:
     """Holds arrays by key: the first few in memory and the rest in a temporary file. Any thread may use it."""
 
-    def __init__(self, memory_bytes: int = 64 << 20) -> None:
+    def __init__(self, memory_bytes: int = 32 << 20) -> None:
         self._room = memory_bytes
         self._held: dict[Hashable, Sequence[Array]] = {}
         self._written: dict[Hashable, tuple[int, int]] = {}  # start and length

@@ -35,7 +35,7 @@ class Footage:
         self.size = fit_within(source.size, WORKING_PIXELS)
         self.coarse_size = fit_within(self.size, int(np.clip(self.size[0] * self.size[1] / 4, *_COARSE_PIXELS)))
         self._cache = ArrayCache()
-        self._recent: LRUCache[Hashable, Array] = LRUCache(64 << 20, getsizeof=lambda array: array.nbytes)
+        self._recent: LRUCache[Hashable, Array] = LRUCache(40 << 20, getsizeof=lambda array: array.nbytes)
         self._lock = Lock()
 
     def picture(self, index: int) -> Picture:

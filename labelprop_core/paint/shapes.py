@@ -46,7 +46,7 @@ def _near_line(rows: range, columns: range, start: Array, end: Array, radius: fl
     down = (np.arange(rows.start, rows.stop)[:, None] + 0.5 - start[0]).astype(np.float32)
     across = (np.arange(columns.start, columns.stop) + 0.5 - start[1]).astype(np.float32)
     rise, run = (end - start).tolist()
-    scale = 1 / (rise * rise + run * run or 1)
+    scale = 1 / max(rise * rise + run * run, 1e-12)  # a segment may have next to no length
     along = np.clip(down * (rise * scale) + across * (run * scale), 0, 1)
     return np.square(down - along * rise) + np.square(across - along * run) <= radius * radius
 
