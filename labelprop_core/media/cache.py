@@ -7,7 +7,7 @@ from cachetools import LRUCache
 from ..arrays import Picture, Size
 
 LEAST_BYTES = 64 << 20
-MOST_BYTES = 384 << 20
+MOST_BYTES = 256 << 20
 _FRAMES_WANTED = 64
 
 
