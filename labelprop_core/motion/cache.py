@@ -36,7 +36,7 @@ def unpack(packed: bytes) -> list[Array]:
         for kind, shape in json.loads(plain.readline())
     ]
     for array in arrays:
-        plain.readinto(array.reshape(-1).view(np.uint8))
+        plain.readinto(array.reshape(-1).view(np.uint8).data)
     return arrays
 
 
