@@ -9,26 +9,28 @@ from ..arrays import Array, Picture
 from ..errors import LabelPropError
 from ..formats.matching import MASK_SUFFIX
 from ..media import Source
-from ..media.folder import FolderSource
 from ..media.pictures import IMAGE_SUFFIXES, describe, read_picture
 
 
-class MaskedFrames(FolderSource):
+class MaskedFrames(Source):
     """Stands in for the source: the frames that the files in these folders are named after. It has no pictures."""
+
+    has_own_names = True
+    fingerprint = ""  # with no pictures, nothing is ever cached
 
     def __init__(self, folders: Sequence[Path]) -> None:
         images = [image for folder in folders for image in _images_in(folder)]
-        self.files = [Path(name) for name in natsorted({MASK_SUFFIX.sub("", i.stem.casefold()) for i in images})]
+        self._names: list[str] = natsorted({MASK_SUFFIX.sub("", image.stem.casefold()) for image in images})
         self.size = read_picture(images[0]).shape[:2]
 
+    def __len__(self) -> int:
+        return len(self._names)
+
     def name(self, index: int) -> str:
-        return self.files[index].name
+        return self._names[index]
 
     def __getitem__(self, index: int) -> Picture:
         raise LabelPropError("The masks came without their footage")
-
-    def close(self) -> None:
-        """Nothing is held open."""
 
 
 def _images_in(folder: Path) -> list[Path]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ..errors import LabelPropError
 from ..media import Source
-from ..media.folder import FolderSource
 from .found import Annotation
 
 MASK_SUFFIX = re.compile(r"_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|color))$")
@@ -17,7 +16,7 @@ def match_frames(
     annotations: Iterable[Annotation], source: Source, renamed: Mapping[str, str]
 ) -> dict[int, Annotation]:
     """`renamed` gives the frame's NAME for stems that a format made up."""
-    frame_called = _by_name(source) if isinstance(source, FolderSource) else _by_number(len(source))
+    frame_called = _by_name(source) if source.has_own_names else _by_number(len(source))
     matched: dict[int, Annotation] = {}
     for annotation in annotations:
         name = _folded(renamed.get(annotation.stem, annotation.stem))

@@ -20,6 +20,8 @@ _FINGERPRINT_PIECES = 1024
 
 
 class FolderSource(Source):
+    has_own_names = True
+
     def __init__(self, path: Path, control: Control) -> None:
         self.path = path
         with os.scandir(path) as entries:

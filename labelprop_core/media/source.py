@@ -15,6 +15,7 @@ class Source(ABC):
     path: Path | None = None
     size: Size
     frame_rate: float = 30.0
+    has_own_names = False  # whether frames are known by their files' names instead of their numbers
     problems: Sequence[str] = ()  # sentences about damage that the source works around
 
     @abstractmethod

@@ -20,6 +20,8 @@ from .packets import PacketReader
 
 _CURSORS = 3  # the two ends of a span, and the window
 _FRAMES_KEPT_BEFORE_A_JUMP = 2
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw the file's characters as pictures
+_HINT = "Give a video file or a folder of images."
 
 
 class VideoSource(Source):
@@ -33,15 +35,13 @@ class VideoSource(Source):
         try:
             with PacketReader(path) as reader:
                 stored_size = reader.stream.codec_context.height, reader.stream.codec_context.width
-                if (
-                    reader.container.format.name.startswith(("image2", "tty"))
-                    or "_pipe" in reader.container.format.name
-                ):
-                    raise LabelPropError(f"{path} is not a video. To open images, give their folder.")
+                kind = reader.container.format.name
+            if kind in _TEXT_FORMATS or kind.startswith("image2") or kind.endswith("_pipe"):
+                raise LabelPropError(f"{path} is not a video. {_HINT}")
             check_size(stored_size, path)
             self._index = FrameIndex(path, self._fingerprint, control)
         except av.FFmpegError as error:
-            raise LabelPropError(f"{path} is not a video that can be read: {error.strerror}") from error
+            raise LabelPropError(f"{path} is not a video, or is too damaged to open. {_HINT}") from error
         self.frame_rate = self._index.frame_rate
         if self._index.ends_early:
             self._report(f"{path.name} is cut short: nothing after frame {len(self) - 1} can be read.")

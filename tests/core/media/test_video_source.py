@@ -210,6 +210,14 @@ def test_other_files_are_refused_by_name(tmp_path, name, content):
         open_source(tmp_path / name)
 
 
+@pytest.mark.parametrize("lines", [1, 800])
+@pytest.mark.parametrize("suffix", [".txt", ".csv", ".mp4", ".gif", ".yuv", ".bin", ".idf", ""])
+def test_text_is_refused_in_plain_words(tmp_path, suffix, lines):
+    (path := tmp_path / f"notes{suffix}").write_text("hello world, this is text\n" * lines)
+    with pytest.raises(LabelPropError, match=r"is not a video(, or is too damaged to open)?\. Give a video file or a"):
+        open_source(path)
+
+
 def test_the_fingerprint_follows_the_content(tmp_path):
     def fingerprint(path):
         with open_source(path) as source:
