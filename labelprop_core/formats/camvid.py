@@ -12,7 +12,6 @@ from .writer import Writer
 
 
 class CamvidWriter(Writer):
-    title = "CamVid"
     entries = ("defaultannot", "default.txt", "label_colors.txt")
     image_suffix = ".png"
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+import cv2
+
 from ..arrays import VOID, Labels
 from ..classes import LabelClass
 from ..control import Control
@@ -53,7 +55,6 @@ def _trained(classes: list[LabelClass]) -> ClassList:
 
 
 class CityscapesWriter(Writer):
-    title = "Cityscapes"
     entries = ("gtFine", "classes.json")
     image_suffix = ".png"
 
@@ -78,7 +79,8 @@ class CityscapesWriter(Writer):
         official = _official()
         self.use_distinct_colours(BLACK, [each.colour for each in official.values()], _foreign(self.classes))
         self.colours |= {class_id: official[name].colour for class_id, name in names.items() if name in official}
-        self.values = {class_id: (official | _by_name(added))[name].id for class_id, name in names.items()}
+        numbered = official | _by_name(added)
+        self.values = {class_id: numbered[name].id for class_id, name in names.items()}
         self.values[VOID] = _UNLABELLED.id
         if added:
             listed = some_of([f"{label_class.name} ({label_class.id})" for label_class in added])
@@ -93,8 +95,8 @@ class CityscapesWriter(Writer):
     def write(self, index: int, labels: Labels) -> str:
         stem = f"gtFine/{self._stem(index)}_gtFine"
         self.output.write(f"{stem}_color.png", plain_png(self.as_colours(labels)))
-        self.output.write(f"{stem}_labelTrainIds.png", plain_png(self._train_ids.take(labels)))
-        return self.output.write(f"{stem}_labelIds.png", plain_png(self._label_ids.take(labels)))
+        self.output.write(f"{stem}_labelTrainIds.png", plain_png(cv2.LUT(labels, self._train_ids)))
+        return self.output.write(f"{stem}_labelIds.png", plain_png(cv2.LUT(labels, self._label_ids)))
 
     def image_stem(self, index: int) -> str:
         return f"leftImg8bit/{self._stem(index)}_leftImg8bit"

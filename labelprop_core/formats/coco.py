@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
+import cv2
 import numpy as np
 
-from ..arrays import VOID, Array, Labels, Size
+from ..arrays import VOID, Array, Labels, Mask, Size
 from ..classes import MAX_CLASSES
 from ..control import Control
 from ..spool import Spool
@@ -17,7 +18,7 @@ from .bundle import Bundle
 from .class_files import classes_in
 from .class_list import ClassList
 from .codes import CodedMask, check_mask_size, runs_of
-from .found import Annotation, Found, blank_labels, checked_points, document_errors, stem_of
+from .found import Annotation, Found, checked_points, document_errors, stem_of, uncovered_label
 from .writer import Writer
 
 _FILE = "annotations.json"
@@ -25,16 +26,15 @@ _INFO = {"description": "Written by LabelProp"}
 
 
 class CocoWriter(Writer):
-    title = "COCO"
     entries = (_FILE,)
 
     def prepare(self) -> None:
-        self._annotations = Spool(memory_bytes=1 << 20)
+        self._annotations = self.resources.enter_context(Spool(memory_bytes=1 << 20))
 
     def write(self, index: int, labels: Labels) -> str:
         from pycocotools import mask as rle
 
-        ids, lengths = runs_of(labels.ravel("F"))
+        ids, lengths = runs_of(cv2.transpose(labels).ravel())
         ends = np.cumsum(lengths)
         annotations = []
         for number, class_id in enumerate(np.unique(ids[ids != VOID]).tolist(), 1):
@@ -70,14 +70,13 @@ class CocoWriter(Writer):
             {"categories": map(json.dumps, categories), "images": map(json.dumps, listed), "annotations": annotations},
         )
 
-    def close(self) -> None:
-        self._annotations.__exit__()
-
 
 def find(bundle: Bundle, given: ClassList) -> Found | None:
     annotations, classes = [], None
     for file in bundle.documents:
         content, what = bundle.json(file), bundle.describe(file)
+        if classes is None and isinstance(content, dict) and "shapes" in content:
+            return None  # LabelMe, whose many files need not all be parsed here too
         if not (isinstance(content, dict) and {"images", "annotations"} <= content.keys()):
             continue
         with document_errors(what, "COCO"):
@@ -104,22 +103,23 @@ def _render(
     """Later shapes cover earlier ones."""
     with document_errors(what, "COCO"):
         check_mask_size((image["height"], image["width"]), size, what)
-        columns = blank_labels(size, classes, void=ours or as_strokes).ravel()
+        columns = np.full(size[0] * size[1], VOID if ours or as_strokes else uncovered_label(classes), np.uint16)
         for shape in shapes:
             if shape["category_id"] not in classes.by_value:
                 raise ValueError(f"category {shape['category_id']!r} is not listed")
-            columns[_covered(shape["segmentation"], size, what)] = classes.by_value[shape["category_id"]]
-    return CodedMask.of_ids(columns.reshape(size, order="F"))
+            start, covered = _covered(shape["segmentation"], size, what)
+            columns[start : start + len(covered)][covered] = classes.by_value[shape["category_id"]]
+    return CodedMask.of_ids(cv2.transpose(columns.reshape(size[::-1])))
 
 
-def _covered(segmentation: Any, size: Size, what: str) -> Array:
-    """The shape's pixels, column by column."""
+def _covered(segmentation: Any, size: Size, what: str) -> tuple[int, Mask]:
+    """Counting column by column: the place of the shape's first pixel, and its mask from there to its last."""
     from pycocotools import mask as rle
 
     if isinstance(segmentation, list):
         outlines = [checked_points(outline, size).ravel().tolist() for outline in segmentation if len(outline) >= 6]
         if not outlines:
-            return np.zeros(size[0] * size[1], bool)
+            return 0, np.zeros(0, bool)
         counts = rle.merge(rle.frPyObjects(outlines, *size))["counts"].decode()
     else:
         check_mask_size(tuple(segmentation["size"]), size, what)
@@ -127,7 +127,8 @@ def _covered(segmentation: Any, size: Size, what: str) -> Array:
     lengths = np.array(_unpacked(counts) if isinstance(counts, str) else counts, np.int64)
     if lengths.min() < 0 or lengths.max() > size[0] * size[1] or lengths.sum() != size[0] * size[1]:
         raise ValueError("a mask's runs do not add up to the picture's size")
-    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+    inner = lengths[1 : len(lengths) // 2 * 2]
+    return int(lengths[0]), np.repeat(np.arange(len(inner)) % 2 == 0, inner)
 
 
 def _unpacked(text: str) -> Array:

@@ -10,12 +10,15 @@ from .encoding import plain_png
 from .found import Found, found_images
 from .writer import Writer
 
+_ARCHIVE = "upload-to-cvat.zip"
+_LAYOUT = ("SegmentationClass", "ImageSets", "labelmap.txt")
+_IMAGES = "JPEGImages"
 _VOID_COLOUR = (224, 224, 192)  # VOC's
 
 
 class CvatWriter(Writer):
-    title = "CVAT segmentation mask"
-    entries = ("SegmentationClass", "ImageSets", "labelmap.txt")
+    entries = (*_LAYOUT, _ARCHIVE)
+    finishing_share = 0.1
 
     def prepare(self) -> None:
         # Readers need a label called "background" in first place, and make up a black one if there is none.
@@ -26,7 +29,7 @@ class CvatWriter(Writer):
         return self.output.write(f"SegmentationClass/{self.source.name(index)}.png", plain_png(self.as_colours(labels)))
 
     def image_stem(self, index: int) -> str:
-        return f"JPEGImages/{self.source.name(index)}"
+        return f"{_IMAGES}/{self.source.name(index)}"
 
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         names = self.names_without(":|^#", reserved=["void"])
@@ -38,6 +41,7 @@ class CvatWriter(Writer):
         lines = [f"{name}:{red},{green},{blue}::" for name, (red, green, blue) in labels]
         self.write_lines("labelmap.txt", ["# label:color_rgb:parts:actions", *lines])
         self.write_lines("ImageSets/Segmentation/default.txt", map(self.source.name, images))
+        self.output.write_archive(_ARCHIVE, (*_LAYOUT, _IMAGES), control)
 
 
 def find(bundle: Bundle, given: ClassList) -> Found | None:

@@ -15,7 +15,6 @@ from .writer import Writer
 
 
 class DavisWriter(Writer):
-    title = "DAVIS"
     entries = ("Annotations", "ImageSets", "classes.json")
     image_suffix = ".jpg"
 

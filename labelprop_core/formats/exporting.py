@@ -108,7 +108,7 @@ class Export:
         with ExitStack() as stack:
             self._output = stack.enter_context(Output(out, [*inputs, source.path] if source.path else inputs))
             self._writer: Writer = load(FORMATS[format_name].writer)(self._output, source, classes, control)
-            stack.callback(self._writer.close)
+            stack.push(self._writer.resources)
             extras = {"confidence": options.confidence, "probabilities": options.probabilities}
             extras[self._writer.image_stem(0).partition("/")[0]] = self._images
             self._output.begin([MANIFEST, *self._writer.entries, *(name for name in extras if extras[name])])
@@ -138,8 +138,8 @@ class Export:
 
     def _distributions(self, ids: Array, levels: Array) -> bytes:
         narrow = all(label_class.id < 255 for label_class in self._writer.classes)
-        ids, levels = (np.ascontiguousarray(np.moveaxis(planes, 0, -1)) for planes in (ids, levels))
-        return npz(ids=ids.astype(np.uint8) if narrow else ids, probabilities=levels / np.float32(CERTAIN))
+        ids, levels = (np.dstack(list(planes)) for planes in (ids.astype(np.uint8) if narrow else ids, levels))
+        return npz(ids=ids, probabilities=levels / np.float32(CERTAIN))
 
     def finish(self, control: Control, inputs: str | None = None) -> None:
         """`inputs` is a digest of what the labels were made from, for the manifest."""

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from ..arrays import VOID, Array, Labels, Size
+from ..arrays import VOID, Array, Size
 from ..errors import LabelPropError
 from .bundle import Bundle
 from .class_list import ClassList
@@ -59,10 +59,9 @@ def document_errors(what: str, format_title: str) -> Iterator[None]:
         raise LabelPropError(f"{what} is not valid {format_title}: {cause}") from error
 
 
-def blank_labels(size: Size, classes: ClassList, void: bool) -> Labels:
-    """What shapes are drawn on. In LabelMe's class lists, `_background_` is everything that no shape covers."""
-    background = next((c.id for c in classes if c.name == "_background_" and not void), VOID)
-    return np.full(size, background, np.uint16)
+def uncovered_label(classes: ClassList) -> int:
+    """In LabelMe's class lists, `_background_` is everything that no shape covers."""
+    return next((label_class.id for label_class in classes if label_class.name == "_background_"), VOID)
 
 
 def checked_points(coordinates: object, size: Size) -> Array:

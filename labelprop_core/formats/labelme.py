@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..arrays import VOID, Mask, Size
+from ..arrays import VOID, Size
 from ..errors import LabelPropError
 from ..media.pictures import open_image
 from .bundle import Bundle
 from .class_list import ClassList, class_list, means_void
 from .codes import CodedMask, check_mask_size
-from .found import Annotation, Found, blank_labels, checked_points, document_errors
+from .found import Annotation, Found, checked_points, document_errors, uncovered_label
 
 # The sizes at which LabelMe's own converter draws shapes that have no area.
 _LINE_WIDTH = 10
@@ -31,8 +31,6 @@ def find(bundle: Bundle, given: ClassList) -> Found | None:
             files.append(file)
             with document_errors(bundle.describe(file), "LabelMe JSON"):
                 names |= {_label(shape) for shape in content["shapes"]}
-        elif isinstance(content, dict) and "annotations" in content:
-            break  # COCO, which may be large and has its own reader
     if not files:
         return None
     what = str(bundle.path)
@@ -51,36 +49,34 @@ def _render(bundle: Bundle, classes: ClassList, file: PurePosixPath, size: Size,
     """Later shapes cover earlier ones."""
     content, what = bundle.json(file), bundle.describe(file)
     ids = {label_class.name: label_class.id for label_class in classes} | {"": VOID}
-    labels = blank_labels(size, classes, void=as_strokes)
+    canvas = Image.new("I", size[::-1], VOID if as_strokes else uncovered_label(classes))
     with document_errors(what, "LabelMe JSON"):
         check_mask_size((content.get("imageHeight") or size[0], content.get("imageWidth") or size[1]), size, what)
         for shape in content["shapes"]:
             if _label(shape) not in ids:
                 raise LabelPropError(f"{what} holds the class {shape['label']!r}, which the class list beside it lacks")
-            labels[_covered(shape, size, what)] = ids[_label(shape)]
-    return CodedMask.of_ids(labels)
+            _draw(shape, ids[_label(shape)], canvas, what)
+    return CodedMask.of_ids(np.asarray(canvas))
 
 
-def _covered(shape: Any, size: Size, what: str) -> Mask:
+def _draw(shape: Any, label: int, canvas: Image.Image, what: str) -> None:
     from PIL import ImageDraw
 
-    points = [(x, y) for x, y in checked_points(shape["points"], size).tolist()]
-    kind, canvas = shape.get("shape_type") or "polygon", Image.new("1", size[::-1])
-    pen = ImageDraw.Draw(canvas)
+    points = [(x, y) for x, y in checked_points(shape["points"], (canvas.height, canvas.width)).tolist()]
+    kind, pen = shape.get("shape_type") or "polygon", ImageDraw.Draw(canvas)
     if kind in ("polygon", "oriented_rectangle"):
-        pen.polygon(points, fill=1, outline=1)
+        pen.polygon(points, fill=label, outline=label)
     elif kind == "rectangle":
         across, down = zip(*points, strict=True)
-        pen.rectangle((min(across), min(down), max(across), max(down)), fill=1, outline=1)
+        pen.rectangle((min(across), min(down), max(across), max(down)), fill=label, outline=label)
     elif kind in ("circle", "point"):
         (x, y), radius = points[0], math.dist(*points) if kind == "circle" else _POINT_RADIUS
-        pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=1, outline=1)
+        pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=label, outline=label)
     elif kind in ("line", "linestrip"):
-        pen.line(points, fill=1, width=_LINE_WIDTH)
+        pen.line(points, fill=label, width=_LINE_WIDTH)
     elif kind == "mask":
         with open_image(BytesIO(base64.b64decode(shape["mask"])), f"A mask in {what}") as patch:
             inside = Image.fromarray(np.asarray(patch.convert("L")) > 0)
-        canvas.paste(inside, (int(points[0][0]), int(points[0][1])))
+        canvas.paste(label, (int(points[0][0]), int(points[0][1])), inside)
     else:
         raise ValueError(f"shapes of the type {kind!r} cover no area")
-    return np.asarray(canvas)

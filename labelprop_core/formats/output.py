@@ -3,12 +3,14 @@
 import json
 import shutil
 import uuid
+import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
 
+from ..control import Control
 from ..errors import LabelPropError
 from .bundle import MANIFEST, is_litter
 
@@ -22,6 +24,7 @@ class Output:
     def __init__(self, folder: Path, inputs: Collection[Path] = ()) -> None:
         self.folder, self._inputs = folder, [path.resolve() for path in inputs]
         self._partial = folder / f"{_PARTIAL}{uuid.uuid4().hex[:8]}"
+        self._new = self._partial / "new"
         self._checksums: dict[str, int] = {}
         self._made_folders = {PurePosixPath()}
         self._created: list[Path] = []
@@ -37,7 +40,7 @@ class Output:
             for abandoned in list(self.folder.glob(f"{_PARTIAL}*")):
                 # If its export is still running, the renaming makes that one fail, so the two never mix.
                 shutil.rmtree(abandoned.rename(f"{abandoned}-old"), ignore_errors=True)
-            (self._partial / "new").mkdir(parents=True)
+            self._new.mkdir(parents=True)
 
     def write(self, name: str, data: bytes) -> str:
         with self._writing():
@@ -63,10 +66,18 @@ class Output:
                 file.write(b"\n]")
             file.write(b"}\n")
 
+    def write_archive(self, name: str, entries: Collection[str], control: Control) -> None:
+        """A zip of what has been written under these top-level names. Images gain nothing from more compression."""
+        members = sorted(member for member in self._checksums if _entry_of(member) in entries)
+        with self.open(name) as file, zipfile.ZipFile(file, "w") as archive:
+            for done, member in enumerate(members):
+                control.advance_to(done / len(members))
+                archive.writestr(zipfile.ZipInfo(member), (self._new / member).read_bytes())
+
     def commit(self) -> None:
         """The manifest is the first to go and the last to arrive, so a folder that has one is whole."""
-        new, old = self._partial / "new", self._partial / "old"
-        entries = {PurePosixPath(name).parts[0] for name in self._checksums}
+        new, old = self._new, self._partial / "old"
+        entries = set(map(_entry_of, self._checksums))
         with self._writing():
             replaced = self._replaced(entries)
             (new / LEDGER).write_text(json.dumps(self._checksums), "utf-8")
@@ -91,14 +102,14 @@ class Output:
             raise LabelPropError(f"{name!r} cannot be the name of a file in {self.folder}")
         for folder in reversed(path.parents):
             if folder not in self._made_folders:
-                (self._partial / "new" / folder).mkdir(exist_ok=True)
+                (self._new / folder).mkdir(exist_ok=True)
                 self._made_folders.add(folder)
-        return self._partial / "new" / path
+        return self._new / path
 
     def _replaced(self, entries: Collection[str]) -> list[str]:
         """The top-level names that have to go. They may hold only an earlier export's files, unchanged."""
         earlier = read_ledger(self.folder)
-        names = {*entries, *(PurePosixPath(name).parts[0] for name in earlier)}
+        names = {*entries, *map(_entry_of, earlier)}
         present = [path for path in map(self.folder.joinpath, sorted(names)) if path.exists() or path.is_symlink()]
         for entry in present:
             if any(path.is_relative_to(entry.resolve()) for path in self._inputs):
@@ -135,6 +146,11 @@ def read_ledger(folder: Path) -> dict[str, int]:
     except (OSError, ValueError, TypeError):
         return {}
     return {name: ledger[name] for name in ledger if name and not name.startswith((".", "/")) and "\\" not in name}
+
+
+def _entry_of(name: str) -> str:
+    """The top-level name that a file lies under, or is."""
+    return name.partition("/")[0]
 
 
 def _checksum(path: Path) -> int:

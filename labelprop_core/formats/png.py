@@ -14,7 +14,6 @@ from .writer import Writer
 
 
 class IndexedWriter(Writer):
-    title = "Indexed PNG"
     entries = ("labels", "classes.json")
 
     def prepare(self) -> None:
@@ -31,8 +30,6 @@ class IndexedWriter(Writer):
 
 
 class ColourWriter(IndexedWriter):
-    title = "Colour PNG"
-
     def prepare(self) -> None:
         self.use_distinct_colours(void=BLACK)
 

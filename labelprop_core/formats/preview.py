@@ -19,13 +19,13 @@ _OPACITY = 0.5
 
 
 class PreviewWriter(Writer):
-    title = "MP4 preview"
     entries = (_FILE,)
     finishing_share = 0.8
 
     def prepare(self) -> None:
         self.colours = {label_class.id: label_class.colour for label_class in self.classes} | {VOID: (0, 0, 0)}
-        self._waiting = Spool(memory_bytes=8 << 20)  # frames arrive in any order, but are encoded in order
+        # Frames arrive in any order, but are encoded in order.
+        self._waiting = self.resources.enter_context(Spool(memory_bytes=8 << 20))
 
     def write(self, index: int, labels: Labels) -> str:
         ids, lengths = runs_of(labels.ravel())
@@ -54,6 +54,3 @@ class PreviewWriter(Writer):
                 container.mux(stream.encode())
         except av.FFmpegError as error:
             raise LabelPropError(f"{self.output.folder / _FILE} cannot be encoded: {error.strerror}") from error
-
-    def close(self) -> None:
-        self._waiting.__exit__()

@@ -18,7 +18,7 @@ FORMATS = {
     "png": FormatEntry("Indexed PNG", "One palette PNG a frame, whose index is the class id", "png:IndexedWriter"),
     "colour": FormatEntry("Colour PNG", "One RGB PNG a frame, in the classes' colours", "png:ColourWriter"),
     "davis": FormatEntry("DAVIS", "A video object segmentation data set", "davis:DavisWriter", True),
-    "cvat": FormatEntry("CVAT segmentation mask", "Segmentation mask 1.1, in VOC's layout", "cvat:CvatWriter"),
+    "cvat": FormatEntry("CVAT segmentation mask", "A zip to upload as Segmentation mask 1.1", "cvat:CvatWriter"),
     "camvid": FormatEntry("CamVid", "Colour masks and label_colors.txt", "camvid:CamvidWriter", True),
     "cityscapes": FormatEntry("Cityscapes", "Label ids, train ids and colours", "cityscapes:CityscapesWriter", True),
     "coco": FormatEntry("COCO", "One JSON file of run-length masks", "coco:CocoWriter"),
@@ -26,7 +26,7 @@ FORMATS = {
     "mp4": FormatEntry("MP4 preview", "A video with the overlay, for people to watch", "preview:PreviewWriter"),
 }
 # The modules whose `find` is asked in turn whether some files are in its format.
-READERS = ("labelme", "coco", "cityscapes", "cvat", "davis", "yolo", "camvid", "png")
+READERS = ("coco", "labelme", "cityscapes", "cvat", "davis", "yolo", "camvid", "png")
 
 PRESETS = {
     "camvid11": "CamVid, 11 classes",

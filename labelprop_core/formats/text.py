@@ -22,12 +22,10 @@ def simplified(name: str) -> str:
 
 
 def read_at_most(file: IO[bytes], limit: int, what: object) -> bytes:
-    data = bytearray()
-    while piece := file.read(1 << 20):
-        data += piece
-        if len(data) > limit:
-            raise LabelPropError(f"{what} is larger than the limit of {limit >> 20} MB")
-    return bytes(data)
+    data = file.read(limit + 1)
+    if len(data) > limit:
+        raise LabelPropError(f"{what} is larger than the limit of {limit >> 20} MB")
+    return data
 
 
 def read_list_file(path: Path) -> bytes:

@@ -4,10 +4,12 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from itertools import count
 from typing import ClassVar
 
+import cv2
 import numpy as np
 
 from ..arrays import VOID, Array, Labels
@@ -22,7 +24,6 @@ from .output import Output
 class Writer(ABC):
     """Takes frames in any order, from several threads. Building one refuses classes that the format cannot hold."""
 
-    title: ClassVar[str]
     entries: ClassVar[tuple[str, ...]]  # the top-level names that it writes, apart from the pictures'
     image_suffix: ClassVar[str | None] = None  # if the format fixes it
     finishing_share: ClassVar[float] = 0.0  # of its work
@@ -32,6 +33,7 @@ class Writer(ABC):
         self.classes = sorted(classes, key=lambda label_class: label_class.id)
         self.values: dict[int, int] = {}  # what the files hold for each class id and for VOID
         self.colours: dict[int, Colour] = {}
+        self.resources = ExitStack()  # closed when the export ends, however it ends
         self.prepare()
 
     def prepare(self) -> None:  # noqa: B027 - not every format has values or colours
@@ -49,9 +51,6 @@ class Writer(ABC):
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         """Write the rest. `images` has every frame in order, with the file that holds its picture, or would."""
 
-    def close(self) -> None:  # noqa: B027 - not every format keeps anything open
-        """Release what was kept for `finish`."""
-
     @property
     def clip_name(self) -> str:
         """The source's name, as one harmless word."""
@@ -62,8 +61,8 @@ class Writer(ABC):
         wide = [label_class for label_class in self.classes if label_class.id > 254]
         if wide and not wide_allowed:
             raise LabelPropError(
-                f"{self.title} holds class ids up to 254, but {wide[-1].name!r} has the id {wide[-1].id}. "
-                "The formats png, colour and coco hold any ids."
+                f"This format holds class ids up to 254, but {wide[-1].name!r} has the id {wide[-1].id}. "
+                "The formats png, colour, cvat, camvid and coco hold any ids."
             )
         self.values = {label_class.id: label_class.id for label_class in self.classes} | {VOID: VOID if wide else 255}
 
@@ -110,19 +109,21 @@ class Writer(ABC):
         return labels if self.values[VOID] == VOID else labels.astype(np.uint8)
 
     def as_colours(self, labels: Labels) -> Array:
-        return self._colour_lookup.take(labels, axis=0)
+        packed = cv2.LUT(labels, self._colour_lookup)
+        return cv2.cvtColor(packed.view(np.uint8).reshape(*labels.shape, 4), cv2.COLOR_RGBA2RGB)
 
     @cached_property
     def _colour_lookup(self) -> Array:
-        return lookup_table(self.colours)
+        """Four bytes a colour, which are copied as one number: several times faster than three."""
+        return lookup_table({class_id: (*colour, 0) for class_id, colour in self.colours.items()}).view(np.int32)
 
     @cached_property
     def palette(self) -> bytes:
         return colour_table(self.classes)[:256].tobytes()
 
 
-def lookup_table(by_id: Mapping[int, int] | Mapping[int, Colour]) -> Array:
-    """An array that `take` turns labels into the given values with."""
+def lookup_table(by_id: Mapping[int, int] | Mapping[int, Sequence[int]]) -> Array:
+    """An array that `cv2.LUT` turns labels into the given values with."""
     values = np.array(list(by_id.values()), np.uint8)
     table = np.zeros((VOID + 1, *values.shape[1:]), np.uint8)
     table[list(by_id)] = values

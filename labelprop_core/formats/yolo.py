@@ -12,7 +12,6 @@ from .writer import Writer
 
 
 class YoloWriter(Writer):
-    title = "YOLO semantic"
     entries = ("masks", "data.yaml")
 
     def prepare(self) -> None:

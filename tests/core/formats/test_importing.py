@@ -185,6 +185,16 @@ def test_labelme_shapes_cover_each_other_in_order(tmp_path):
     assert read(tmp_path, {})[0][2][spots].tolist() == [1, 0, 2, VOID, 2, 0]
 
 
+def test_another_json_file_hides_no_labelme_frames(tmp_path):
+    frames = dict.fromkeys("ab", VIDEO[0])
+    source = open_source(write_images(tmp_path / "frames", frames))
+    for name in frames:
+        shapes = [{"label": "car", "points": [[0, 0], [4, 4]], "shape_type": "rectangle"}]
+        (tmp_path / f"{name}.json").write_text(json.dumps({"shapes": shapes}))
+    (tmp_path / "annotations.json").write_text(json.dumps({"images": [], "annotations": []}))
+    assert list(read_keyframes(tmp_path, source)) == [0, 1]
+
+
 def coco_file(tmp_path, segmentation):
     images = [{"id": i, "file_name": f"frames\\{i:05}.jpg", "height": SIZE[0], "width": SIZE[1]} for i in (4, 5)]
     annotations = [{"image_id": 4, "category_id": 9, "segmentation": segmentation}]

@@ -1,6 +1,7 @@
 """Every format, out and in again."""
 
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from labelprop_core import VOID, LabelClass, LabelPropError, open_source
 from labelprop_core.classes import default_classes
 from labelprop_core.formats import FORMATS, ExportOptions, export, read_classes, read_keyframes
 from labelprop_core.media import ArraySource
-from tests.labelled import CLASSES, SIZE, KnownLabelling
+from tests.labelled import CLASSES, SIZE, KnownLabelling, files_in
 from tests.videos import numbered_frames, write_images
 
 READABLE = [name for name in FORMATS if name != "mp4"]
@@ -43,6 +44,19 @@ def test_without_the_manifest_classes_are_found_by_name(tmp_path, name):
     (tmp_path / "manifest.json").unlink()
     renumbered = [replace(label_class, id=label_class.id + 300) for label_class in CLASSES]
     assert_comes_back(replace(labelling, classes=renumbered), tmp_path, renumbered)
+
+
+@pytest.mark.parametrize("images", [False, True])
+def test_the_zip_for_cvat_holds_its_layout_and_nothing_else(tmp_path, images):
+    labelling = KnownLabelling()
+    for _ in range(2):
+        export(labelling, tmp_path, "cvat", ExportOptions(confidence=True, images=images))
+    layout = ("SegmentationClass/", "ImageSets/", "JPEGImages/", "labelmap.txt")
+    with zipfile.ZipFile(tmp_path / "upload-to-cvat.zip") as archive:
+        zipped = {name: archive.read(name) for name in archive.namelist()}
+    assert zipped == {name: data for name, data in files_in(tmp_path).items() if name.startswith(layout)}
+    assert len(zipped) == 6 + 4 * images
+    assert_comes_back(labelling, tmp_path / "upload-to-cvat.zip", CLASSES)
 
 
 @pytest.mark.parametrize("name", READABLE)
