@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -89,11 +90,12 @@ class OpenJob:
             export.finish(control.part(split, 1), digest)
 
     def _results(self, chosen: range, control: Control) -> Generator[FrameResult, None, None]:
+        """The chosen frames. Work stops with the last of them."""
         method, cuts = self.job.method, self.job.cuts
         results = propagate(
             self.source, self.keyframes, strokes=self.strokes, method=method, cuts=cuts, control=control
         )
-        return (result for result in results if result.index in chosen)
+        yield from islice((result for result in results if result.index in chosen), len(chosen))
 
     def _state(self, result: FrameResult) -> FrameState:
         if result.index in self.keyframes:

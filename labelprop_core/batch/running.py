@@ -139,7 +139,9 @@ def _on_cluster(address: str) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise LabelPropError("A scheduler needs the cluster extra: pip install 'labelprop[cluster]'") from error
+        raise LabelPropError(
+            'A scheduler needs the cluster extra. In LabelProp\'s folder, run: pip install ".[cluster]"'
+        ) from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from labelprop.cli import main
-from labelprop_core import Cancelled, LabelPropError, open_source
+from labelprop_core import Cancelled, FrameResult, LabelPropError, open_source
 from labelprop_core.batch import running
-from labelprop_core.batch.job import Job
+from labelprop_core.batch.job import Job, open_job
 from labelprop_core.batch.running import run_batch, run_clip
 from labelprop_core.control import Control
-from labelprop_core.formats import read_keyframes
+from labelprop_core.formats import ExportOptions, read_keyframes
 from tests.labelled import files_in, sliding_clip
 from tests.videos import write_images
 
@@ -46,6 +46,21 @@ def wait_until(condition):
 
 def is_under_way(job):
     return bool(glob.glob(".labelprop-partial*/new/labels", root_dir=job.out))  # noqa: PTH207 - folders come and go
+
+
+def test_work_stops_with_the_last_chosen_frame(tmp_path):
+    spans = []
+
+    def copy_first_anchor(task):
+        spans.append(task.frames)
+        return (FrameResult.certain(index, task.anchors[0].labels) for index in task.frames)
+
+    job = make_job(tmp_path, "a", 9, method=copy_first_anchor, cuts=(), options=ExportOptions(frames=range(3)))
+    write_images(job.keyframes, {4: sliding_clip(9)[1][4]})
+    with open_job(job, Control()) as opened:
+        opened.run(Control())
+    assert spans == [range(1, 4)]
+    assert sorted(file.stem for file in job.out.glob("labels/*")) == ["00000", "00001", "00002"]
 
 
 def test_a_bad_clip_stops_no_other_and_the_report_ranks_the_worst_first(tmp_path, capsys):
