@@ -46,6 +46,12 @@ class ClassEdits(Document):
     def _edit_classes(self, step_name: str, **fields: Any) -> None:
         self._edit(step_name, None, {CLASSES: replace(self._contents.class_list, **fields)})
 
+    def _check_name_is_free(self, name: str, class_id: int) -> None:
+        """Class lists ignore letter case, so an export with both "Car" and "car" could not be read back."""
+        for other in self._contents.class_list.classes:
+            if other.id != class_id and other.name.casefold() == name.strip().casefold():
+                raise LabelPropError(f"There is already a class called {other.name!r}")
+
     def _with_classes(self, added: Iterable[LabelClass]) -> ClassList:
         """The list plus these classes. One that is there already, by id and name, keeps its colour."""
         present = self._contents.class_list
@@ -59,6 +65,7 @@ class ClassEdits(Document):
         if class_id is None:
             taken = {label_class.id for label_class in present} | {255}
             class_id = next(i for i in count(1) if i not in taken)
+        self._check_name_is_free(name, class_id)
         classes = _checked([*present, LabelClass(class_id, name, colour or default_colour(class_id))])
         self._edit_classes("Add class", classes=classes)
         return classes[-1]
@@ -71,6 +78,7 @@ class ClassEdits(Document):
         self._edit_classes(step_name, classes=_checked(changed if old.id == changed.id else old for old in present))
 
     def rename_class(self, class_id: int, name: str) -> None:
+        self._check_name_is_free(name, class_id)
         self._replace_class("Rename class", replace(self._class(class_id), name=name))
 
     def recolour_class(self, class_id: int, colour: Colour) -> None:

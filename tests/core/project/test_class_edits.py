@@ -75,3 +75,13 @@ def test_a_thousand_classes_and_any_name_survive_reopening(project):
         assert [(entry.name, entry.colour) for entry in now.classes if entry.id == 255] == [(name, (1, 2, 3))]
         assert now.hidden == {256}
         assert np.array_equal(now.labels(0), labels) and np.array_equal(now.labels(1), labels)
+
+
+def test_names_that_differ_only_in_case_are_one_name(project):
+    car = project.add_class("car")
+    with pytest.raises(LabelPropError, match="already a class called 'car'"):
+        project.add_class("Car")
+    with pytest.raises(LabelPropError, match="already a class called 'car'"):
+        project.rename_class(1, "CAR ")
+    project.rename_class(car.id, "Car")
+    assert project.snapshot().classes[-1].name == "Car"
