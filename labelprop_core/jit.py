@@ -11,6 +11,7 @@ from .control import Control
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+COMPILING = "Compiling for this computer, which happens only once."
 _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
 
 
@@ -21,7 +22,7 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self._told:
             self._told = True
-            self._control.notice("Compiling for this computer, which happens only once.")
+            self._control.notice(COMPILING)
 
     def on_end(self, _: object) -> None:
         pass

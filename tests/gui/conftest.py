@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QtMsgType
 
+from labelprop.gui import looking_ahead
 from labelprop.gui.commands import propagating
 from labelprop_core.result import FrameResult
 from tests.gui.clips import BOX, DOUBTFUL_PATCH, WALL, sliding_box
@@ -16,8 +17,9 @@ from tests.videos import write_images
 def new_driver(qapp, qtlog, caplog, tmp_path, monkeypatch):
     """Makes windows. The test fails if one leaks a thread, or logs an unexpected error or a warning of Qt's."""
     monkeypatch.setenv("LABELPROP_DATA", str(tmp_path / "data"))
-    for name in ("warm_up", "get_ready"):  # a child process for every test would add nothing but time
-        monkeypatch.setattr(propagating, name, lambda method, control: None)
+    # A child process for every test would add nothing but time.
+    for module, name in ((propagating, "warm_up"), (looking_ahead, "warm_up"), (looking_ahead, "get_ready")):
+        monkeypatch.setattr(module, name, lambda method, control: None)
     threads, drivers = set(threading.enumerate()), []
 
     def make():

@@ -143,7 +143,7 @@ class Monkey:
 
     def exchange(self):
         if self.chance.random() < 0.3:
-            self.window.documents.import_keyframes(self.masks, self.chance.randint(5, 24))
+            self.window.exchanging.import_keyframes(self.masks, self.chance.randint(5, 24))
             return
         self.window.menus.actions["export"].trigger()
         dialog = self.driver.dialog
@@ -164,7 +164,7 @@ class Monkey:
         """Close in the middle of whatever is running, an export included."""
         before = self.paint()
         if self.chance.random() < 0.5:
-            self.window.documents.export(self.folder / "out", "png", formats.ExportOptions(allow_stale=True))
+            self.window.exchanging.export(self.folder / "out", "png", formats.ExportOptions(allow_stale=True))
         assert self.window.documents.close()
         assert [thread.name for thread in threading.enumerate() if thread.name.startswith("labelprop")] == []
         self.driver.open(self.video)

@@ -9,13 +9,16 @@ from PySide6.QtGui import QColor, QDropEvent, QTextDocument
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QColorDialog, QDockWidget, QFileDialog, QInputDialog, QMessageBox
 
+from labelprop.gui import jobs
 from labelprop.gui.log import log_file, start_logging
+from labelprop.gui.theme import Style
 from labelprop.gui.widgets.class_list import LOCKED, NAME
 from labelprop_core import formats
 from labelprop_core.arrays import VOID
+from labelprop_core.control import Control
 from labelprop_core.project import Project
 from tests.gui.clips import BOX, WALL, sliding_box
-from tests.gui.driver import Button, Modifier
+from tests.gui.driver import Button, Modifier, pixels_of
 from tests.videos import number_of, numbered_frames, remux, write_images, write_video
 
 
@@ -260,3 +263,28 @@ def test_a_source_given_by_a_relative_path_is_titled_in_full(driver, clip, monke
     monkeypatch.chdir(clip)
     driver.open(clip.relative_to(clip))
     assert driver.window.windowTitle() == f"clip ({clip.parent.name}) - LabelProp"
+
+
+def test_the_proposed_export_folder_is_never_that_of_another_source_of_the_same_name(driver, tmp_path):
+    driver.session.settings.setValue("export_folder", str(tmp_path))
+    clips = [write_images(tmp_path / f"day {seed}" / "frames", sliding_box(2, seed)[0]) for seed in (0, 1)]
+    proposed = []
+    for clip in clips * 2:
+        driver.open(clip)
+        driver.press("Ctrl+E")
+        proposed.append(driver.dialog.chosen_path().name)
+        driver.confirm_dialog()
+    assert proposed == ["frames-png", "frames-png-2"] * 2
+
+
+def test_an_imports_progress_never_goes_back(blank, truth, tmp_path, monkeypatch):
+    fractions = []
+    monkeypatch.setattr(jobs, "Control", lambda cancel, *_: Control(cancel, fractions.append))
+    blank.import_masks(write_images(tmp_path / "masks", truth), every=4)
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+
+
+def test_the_file_dialogs_arrows_are_as_bright_as_the_dark_themes_text(driver):
+    arrow = Style().standardIcon(Style.StandardPixmap.SP_FileDialogToParent)
+    assert pixels_of(arrow.pixmap(32).toImage()).max() > 200

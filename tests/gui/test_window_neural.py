@@ -1,12 +1,15 @@
+import threading
+
 import numpy as np
 import pytest
 
 from labelprop.gui.tools import neural as tools
 from labelprop_core import neural
 from labelprop_core.arrays import VOID
+from labelprop_core.errors import LabelPropError
 from labelprop_core.paint import Region, Segments
 from tests.gui.clips import BOX, WALL, iou
-from tests.gui.driver import Button
+from tests.gui.driver import Button, wait_until
 
 
 class WarmColours:
@@ -33,6 +36,20 @@ def stand_in(monkeypatch):
     monkeypatch.setattr(neural, "Selector", WarmColours)
     monkeypatch.setattr(neural, "is_installed", lambda: True)
     monkeypatch.setattr(neural, "is_available", lambda spec: True)
+    monkeypatch.setattr(neural, "load_model", lambda spec, control: None)
+
+
+@pytest.fixture
+def slow_model(stand_in, monkeypatch):
+    """Loading the model takes until the event is set."""
+    loaded = threading.Event()
+
+    def load_model(spec, control):
+        while not loaded.wait(0.01):
+            control.check()
+
+    monkeypatch.setattr(neural, "load_model", load_model)
+    return loaded
 
 
 def test_without_the_extra_its_controls_say_how_to_get_it(keyed, monkeypatch):
@@ -46,6 +63,12 @@ def test_without_the_extra_its_controls_say_how_to_get_it(keyed, monkeypatch):
     assert not keyed.window.menus.actions["select"].isChecked()
 
 
+def test_a_method_that_needs_the_missing_extra_is_not_chosen(blank, monkeypatch):
+    monkeypatch.setattr(neural, "is_installed", lambda: False)
+    blank.window.propagating.choose_method("deep")
+    assert (blank.session.choices.method, blank.message) == ("fused", neural.INSTALL_HINT)
+
+
 def test_a_download_is_announced_with_its_size_and_waits_for_consent(blank, stand_in, monkeypatch):
     loaded = []
     monkeypatch.setattr(neural, "is_available", lambda spec: False)
@@ -55,7 +78,39 @@ def test_a_download_is_announced_with_its_size_and_waits_for_consent(blank, stan
     assert not loaded
 
     blank.take_offer("Download")
-    assert (loaded, blank.session.choices.tool) == ([neural.SAM], "select")
+    assert (set(loaded), blank.session.choices.tool) == ({neural.SAM}, "select")
+
+
+def test_a_failed_download_offers_another_try_and_a_folder(blank, stand_in, monkeypatch):
+    def offline(spec, control):
+        raise LabelPropError("Cannot download")
+
+    monkeypatch.setattr(neural, "is_available", lambda spec: False)
+    monkeypatch.setattr(neural, "load_model", offline)
+    blank.press("C")
+    blank.take_offer("Download")
+    assert (blank.message, [*blank.window.toast.buttons]) == ("Cannot download", ["Try again", "Choose the folder…"])
+
+    monkeypatch.setattr(neural, "load_model", lambda spec, control: None)
+    blank.take_offer("Try again")
+    assert blank.session.choices.tool == "select"
+
+
+def test_a_download_that_ends_leaves_a_half_drawn_polygon_alone(blank, slow_model, monkeypatch):
+    monkeypatch.setattr(neural, "is_available", lambda spec: False)
+    blank.press("P", "C")
+    blank.window.toast.buttons["Download"].click()
+    for corner in ((10, 10), (10, 60), (60, 60)):
+        blank.stroke(corner, settle=False)
+    slow_model.set()
+    blank.settle()
+    assert (blank.session.choices.tool, blank.snapshot.keyframes) == ("polygon", [])
+    assert "Press C" in blank.message
+
+
+def test_the_wait_for_the_model_is_explained(blank, slow_model):
+    blank.press("C", settle=False)
+    wait_until(lambda: blank.session.jobs.foremost().notice == "Loading SAM 2.1 tiny", 5)
 
 
 def test_a_selection_is_previewed_refined_and_painted_around_locks_in_one_step(blank, stand_in, truth):
@@ -75,13 +130,16 @@ def test_a_selection_is_previewed_refined_and_painted_around_locks_in_one_step(b
     assert np.array_equal(blank.labels, before)
 
 
-@pytest.mark.parametrize("step", [0, 1])
-def test_enter_before_the_model_has_answered_paints_its_answer(blank, stand_in, truth, step):
-    blank.press("C")
+@pytest.mark.parametrize("keys", [["Return"], ["Return", "Return", "Right"], ["Right"], ["B"], []])
+def test_an_answer_that_is_still_to_come_is_painted_on_its_frame(blank, slow_model, truth, keys):
+    blank.press("C", settle=False)
     blank.stroke((48, 32), settle=False)
-    blank.window.toolbox.finish()
-    blank.session.go_to(step)
+    blank.press(*keys, settle=False)
+    blank.session.go_to(5)
+    blank.press("1", settle=False)
+    slow_model.set()
     blank.settle()
+    assert blank.snapshot.keyframes == [0]
     assert np.array_equal(blank.snapshot.labels(0) == BOX, truth[0] == BOX)
 
 

@@ -3,6 +3,7 @@ import threading
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtWidgets import QLabel
 
 from labelprop.gui import warm_up
 from labelprop_core import propagation
@@ -92,6 +93,16 @@ def test_cancel_keeps_the_frames_so_far_and_undo_removes_them(keyed, held_up):
     assert states(keyed).count("p") == 3
     keyed.press("Ctrl+Z")
     assert states(keyed) == "K...........K"
+
+
+def test_cancel_stops_what_was_asked_for_last(keyed, held_up):
+    keyed.press("Ctrl+B", settle=False)
+    wait_until(lambda: "p" in states(keyed))
+    jobs, status = keyed.session.jobs, keyed.window.status
+    jobs.start("files", lambda control: control.cancel.wait(), title="Exporting")
+    wait_until(lambda: "Exporting" in [each.text() for each in status.findChildren(QLabel)], 5)
+    status.cancel.click()
+    assert (jobs.busy("files"), jobs.busy("propagation")) == (False, True)
 
 
 def test_an_export_during_propagation_is_the_screen_of_that_moment(keyed, held_up, tmp_path):

@@ -238,3 +238,24 @@ def test_painting_without_a_class_says_what_to_do(driver, clip):
     driver.stroke((10, 10))
     assert "Add a class" in driver.message
     assert driver.snapshot.keyframes == []
+
+
+def test_undo_is_offered_only_when_there_is_something_to_take_back(keyed, clip):
+    keyed.press("Ctrl+W")
+    keyed.open(clip)
+    undo = keyed.window.menus.actions["undo"]
+    assert not undo.isEnabled()
+    keyed.press("P")
+    for key in ("Ctrl+Z", "Backspace", "Esc"):
+        keyed.canvas.setFocus()
+        keyed.stroke((10, 10))
+        assert undo.isEnabled()
+        keyed.press(key)
+        assert not undo.isEnabled()
+
+
+def test_the_first_class_is_chosen_again_when_redo_brings_it_back(driver, clip):
+    driver.open(clip)
+    (wall,) = driver.add_classes("wall")
+    driver.press("Ctrl+Z", "Ctrl+Y")
+    assert driver.session.choices.class_id == wall

@@ -1,7 +1,7 @@
 """`labelprop evaluate`"""
 
 import sys
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from labelprop_core.methods import DEFAULT_METHOD, METHODS
 
+from .options import positive
 from .progress import progress_bar
 
 if TYPE_CHECKING:
@@ -49,26 +50,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     training = experiment("training", _training, "train a classifier on true and on propagated labels")
     training.add_argument("--test", type=Path, required=True, metavar="SOURCE", help="other footage, to test on")
     training.add_argument("--test-truth", type=Path, required=True, metavar="DIR", help="its true masks")
-    training.add_argument("--forests", type=_positive, default=10, metavar="N", help="to average over; default: 10")
+    training.add_argument("--forests", type=positive, default=10, metavar="N", help="to average over; default: 10")
     for own, usual in ((methods, _COMPARED), (training, [DEFAULT_METHOD])):
         own.add_argument("source", type=Path, metavar="SOURCE", help="a video or a folder of images")
         own.add_argument(
             "--methods",
             nargs="+",
+            type=str.lower,
             choices=METHODS,
             default=usual,
             metavar="NAME",
             help=f"from {', '.join(METHODS)}; default: {' '.join(usual)}",
         )
         own.add_argument(
-            "--gaps", nargs="+", type=_positive, default=[25], metavar="GAP", help="between keyframes; default: 25"
+            "--gaps", nargs="+", type=positive, default=[25], metavar="GAP", help="between keyframes; default: 25"
         )
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
 
 
 def run(arguments: Namespace) -> int:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Test: TypeAlias = Callable[["Window"], object]
 
 
-def is_open(window: "Window") -> bool:
+def _always(window: "Window") -> bool:
     return True
 
 
@@ -29,7 +29,7 @@ class Action:
     run: Callable[["Window"], object]
     keys: str = ""  # alternatives are separated by spaces
     icon: str = ""
-    needs: Test | None = is_open  # asked only while a project is open; None means always available
+    needs: Test | None = _always  # asked only while a project is open; None needs not even a project
     checked: Test | None = None
     tip: str = ""
     short: str = ""  # its text on a button
@@ -70,7 +70,7 @@ def _overlay(number: int, overlay: Overlay) -> Action:
 
 
 def _preset(name: str, title: str) -> Action:
-    return Action(f"preset_{name}", f"Preset: {title}", lambda w: w.documents.load_classes(name))
+    return Action(f"preset_{name}", f"Preset: {title}", lambda w: w.exchanging.load_classes(name))
 
 
 def _theme(name: str) -> Action:
@@ -104,7 +104,7 @@ MENUS: dict[str, list[Action | None]] = {
         Action("quit", "Quit", lambda w: w.close(), "Ctrl+Q", needs=None),
     ],
     "Edit": [
-        Action("undo", "Undo", lambda w: w.editing.undo(), "Ctrl+Z", "undo"),
+        Action("undo", "Undo", lambda w: w.editing.undo(), "Ctrl+Z", "undo", lambda w: w.editing.can_undo()),
         Action("redo", "Redo", lambda w: w.editing.redo(), "Ctrl+Shift+Z Ctrl+Y", "redo",
                lambda w: w.session.project.redo_name),
         None,
@@ -152,7 +152,7 @@ MENUS: dict[str, list[Action | None]] = {
         Action("delete_class", "Delete the class", lambda w: w.classes.delete(), needs=_a_class),
         None,
         *(_preset(name, title) for name, title in formats.PRESETS.items()),
-        Action("load_classes", "Load a class list…", lambda w: w.documents.choose_classes()),
+        Action("load_classes", "Load a class list…", lambda w: w.exchanging.choose_classes()),
     ],
     "Go": [
         Action("previous_frame", "Previous frame", lambda w: w.moving.step(-1), "Left A", "chevron-left"),

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from .log import start_logging
 from .session import Session
+from .theme import Style
 from .window import Window
 
 
@@ -27,7 +28,7 @@ def make_application() -> QApplication:
     qInstallMessageHandler(_explain_fatal)
     application = QApplication(["LabelProp"])
     qInstallMessageHandler(None)
-    application.setStyle("Fusion")
+    application.setStyle(Style())
     # The GUI thread gives up the GIL in every array operation, and would wait 5 ms each time to get it back.
     sys.setswitchinterval(0.0005)
     return application

@@ -12,7 +12,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled
+from labelprop_core.errors import Cancelled, LabelPropError
 
 Outcome = TypeVar("Outcome")
 
@@ -22,6 +22,7 @@ class Job:
     lane: str
     title: str  # the status bar shows the jobs that have one
     ended: Callable[[], None] | None
+    refused: Callable[[LabelPropError], object] | None = None
     cancel: Event = field(default_factory=Event)
     progress: float | None = None
     notice: str = ""
@@ -54,12 +55,14 @@ class Jobs(QObject):
         title: str = "",
         ended: Callable[[], None] | None = None,
         discard: Callable[[Outcome], None] | None = None,
+        refused: Callable[[LabelPropError], object] | None = None,
     ) -> None:
         """Call `done` with what `work` returns, or `discard` if the job was cancelled too late to stop it.
 
         `ended` comes before `done`, and also after a failure or a cancellation.
+        `refused` gets the work's `LabelPropError` in place of `failed`.
         """
-        self._submit(Job(lane, title, ended), work, done, discard)
+        self._submit(Job(lane, title, ended, refused), work, done, discard)
 
     def stream(
         self,
@@ -89,6 +92,11 @@ class Jobs(QObject):
 
     def busy(self, lane: str) -> bool:
         return any(job.lane == lane for job in self.running)
+
+    def foremost(self) -> Job | None:
+        """The titled job that is at work on what was asked for last."""
+        titled = [job for job in self.running if job.title]
+        return next((job for job in titled if job.lane == titled[-1].lane), None)
 
     def cancel(self, *lanes: str) -> None:
         for job in [job for job in self.running if job.lane in lanes]:
@@ -124,7 +132,9 @@ class Jobs(QObject):
 
         def fail(error: Exception) -> None:
             self._end(job)
-            if not isinstance(error, Cancelled):
+            if job.refused and isinstance(error, LabelPropError):
+                job.refused(error)
+            elif not isinstance(error, Cancelled):
                 self.failed.emit(error)
 
         def run() -> None:

@@ -37,7 +37,8 @@ class Menus(QObject):
         self._presets = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self._furnish_panels()
         session = self._session
-        for signal in (session.edited, session.moved, session.chosen, session.jobs.titled_changed):
+        changes = session.edited, session.moved, session.chosen, session.jobs.titled_changed, window.toolbox.gestured
+        for signal in changes:
             signal.connect(self.refresh)
 
     def run(self, name: str) -> None:
@@ -57,7 +58,8 @@ class Menus(QObject):
                 action.setChecked(available and bool(entry.checked(window)))
         if is_open:
             project = self._session.project
-            for name, step in (("undo", project.undo_name), ("redo", project.redo_name)):
+            last_step = None if window.toolbox.tool.is_under_way else project.undo_name
+            for name, step in (("undo", last_step), ("redo", project.redo_name)):
                 self.actions[name].setText(f"{name.title()} {(step or '').lower()}".strip())
 
     def draw_icons(self) -> None:
@@ -126,7 +128,7 @@ class Menus(QObject):
                 if with_text:
                     tool_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
-        methods = drop_down(session, METHODS, lambda: session.choices.method, lambda name: session.choose(method=name))
+        methods = drop_down(session, METHODS, lambda: session.choices.method, self._window.propagating.choose_method)
         methods.setToolTip("The propagation method")
         for place, entry in enumerate(METHODS.values()):
             methods.setItemData(place, entry.summary, Qt.ItemDataRole.ToolTipRole)

@@ -39,7 +39,7 @@ class Painting(QObject):
 
     def preview(self, region: Region, class_id: int, only_void: bool) -> None:
         """Add to the draft what `paint` would change."""
-        self.mark(self._paintable(region, only_void), class_id)
+        self.mark(self._paintable(region, self.session.index, only_void), class_id)
 
     def mark(self, region: Region, value: int, solid: bool = False) -> None:
         if self.draft is None:
@@ -48,16 +48,15 @@ class Painting(QObject):
             self.draft.strokes[region.box][region.mask] = value
             self.changed.emit(region.box)
 
-    def paint(self, region: Region, class_id: int, only_void: bool, reoptimise: bool = True) -> None:
+    def paint(self, region: Region, index: int, class_id: int, only_void: bool, reoptimise: bool) -> None:
         session = self.session
-        self.show(None)
         if not region:
             return
-        if not self._paintable(region, only_void):
+        if not self._paintable(region, index, only_void):
             reason = "“Only over void” is on" if only_void else "the class there is locked"
             session.tell(f"Nothing was painted, because {reason}.")
             return
-        correction = session.project.paint(session.index, region, class_id, only_void=only_void)
+        correction = session.project.paint(index, region, class_id, only_void=only_void)
         if correction and reoptimise:
             session.jobs.start(
                 "touch-up", lambda _: correction.effect(), partial(self._spread, correction), title="Touching up"
@@ -104,8 +103,10 @@ class Painting(QObject):
             return False
         return True
 
-    def _paintable(self, region: Region, only_void: bool) -> Region:
-        return paintable(region, self.session.frames.now().labels, self.session.snapshot.locked, only_void)
+    def _paintable(self, region: Region, index: int, only_void: bool) -> Region:
+        session = self.session
+        labels = session.frames.now().labels if index == session.index else session.snapshot.labels(index)
+        return paintable(region, labels, session.snapshot.locked, only_void)
 
     def _spread(self, correction: Correction, effect: Delivery) -> None:
         session, footage = self.session, self.session.footage

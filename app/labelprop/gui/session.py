@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QRectF, Signal
@@ -69,6 +70,7 @@ class Session(QObject):
         self.selection: range | None = None
         self.playing = False
         self._project: Project | None = None
+        self._has_classes = False
         self._problems_told: set[str] = set()
 
     @property
@@ -83,6 +85,11 @@ class Session(QObject):
     @property
     def snapshot(self) -> Snapshot:
         return self.project.snapshot()
+
+    @property
+    def source_path(self) -> Path:
+        """What the project is named after."""
+        return self.project.source.path or self.project.path
 
     @property
     def length(self) -> int:
@@ -109,6 +116,7 @@ class Session(QObject):
         self.frames.shown_changed.connect(self._on_shown)
         project.listeners.append(self._on_change)
         classes, side = self.snapshot.classes, max(project.source.size)
+        self._has_classes = bool(classes)
         self.choices = replace(
             self.choices,
             class_id=classes[0].id if classes else VOID,
@@ -132,7 +140,7 @@ class Session(QObject):
 
     def wait_for_strokes(self) -> None:
         """Let the latest strokes take effect, for a command that goes on from the frame as they leave it."""
-        self.jobs.wait_for("touch-up", "scribbles")
+        self.jobs.wait_for("selection", "touch-up", "scribbles")
 
     def go_to(self, index: int) -> None:
         index = max(0, min(index, self.length - 1))
@@ -164,6 +172,9 @@ class Session(QObject):
     def tell(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
         self.told.emit(Notice(text, offers or {}))
 
+    def warn(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
+        self.told.emit(Notice(text, offers or {}, is_problem=True, stays=True))
+
     def report(self, error: BaseException, stays: bool = True) -> None:
         """Show an error. One that the annotator cannot put right is logged too."""
         if isinstance(error, NotSaved):
@@ -173,7 +184,7 @@ class Session(QObject):
         else:
             logging.getLogger("labelprop").error("Unexpected error", exc_info=error)
             text = f"Something unexpected went wrong ({type(error).__name__}: {error}). Finished edits are kept."
-            self.told.emit(Notice(f"{text} The details are in {log_file()}", is_problem=True, stays=True))
+            self.warn(f"{text} The details are in {log_file()}")
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -204,6 +215,7 @@ class Session(QObject):
     def _on_change(self, change: Change) -> None:
         self.frames.notice(change)
         ids = [each.id for each in self.snapshot.classes]
-        if self.choices.class_id not in (*ids, VOID):
+        are_the_first, self._has_classes = ids and not self._has_classes, bool(ids)
+        if are_the_first or self.choices.class_id not in (*ids, VOID):
             self.choose(class_id=ids[0] if ids else VOID)
         self.edited.emit()

@@ -7,7 +7,7 @@ from string import Template
 import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleOption, QWidget
 
 from labelprop_core.classes import Colour
 from labelprop_core.labelling import FrameState
@@ -55,6 +55,23 @@ _ROLES = {
     "muted": ("PlaceholderText",),
     "accent": ("Highlight", "Accent", "Link"),
 }
+_ARROWS = {
+    QStyle.StandardPixmap.SP_ArrowBack: "arrow-left",
+    QStyle.StandardPixmap.SP_ArrowForward: "arrow-right",
+    QStyle.StandardPixmap.SP_FileDialogToParent: "arrow-up",
+}
+
+
+class Style(QProxyStyle):
+    """Fusion, but for the arrows of Qt's own file dialog, which are black in any theme."""
+
+    def __init__(self) -> None:
+        super().__init__("Fusion")
+
+    def standardIcon(
+        self, kind: QStyle.StandardPixmap, option: QStyleOption | None = None, widget: QWidget | None = None
+    ) -> QIcon:
+        return icon(_ARROWS[kind]) if kind in _ARROWS else super().standardIcon(kind, option, widget)
 
 
 def apply_theme(name: str) -> None:

@@ -44,14 +44,17 @@ def warm_up(method: str, control: Control) -> None:
 def get_ready(method: str, control: Control) -> None:
     """Also load what a touch-up needs, so that the first one is as quick as the rest."""
     warm_up(method, control)
-    from labelprop_core import graphcut
+    from labelprop_core import graphcut, neural
 
     control.check()
     graphcut.warm_up()
+    neural.is_available(neural.SAM)  # its first call imports Hugging Face's client, which would stall the window
 
 
 def _waiting(control: Control) -> None:
-    control.notice("Compiling for this computer, which happens only once")
+    from labelprop_core.jit import COMPILING
+
+    control.notice(COMPILING)
     control.check()
 
 

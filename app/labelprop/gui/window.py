@@ -11,9 +11,11 @@ from ..demo import demo_project
 from .actions import key_sheet
 from .commands.documents import Documents
 from .commands.editing import Editing
+from .commands.exchanging import Exchanging
 from .commands.moving import Moving
 from .commands.propagating import Propagating
 from .commands.reviewing import Reviewing
+from .looking_ahead import LookingAhead
 from .menus import Menus
 from .session import Session
 from .theme import THEMES, apply_theme, icon
@@ -41,6 +43,7 @@ class Window(QMainWindow):
     toolbox: Toolbox
     documents: Documents
     editing: Editing
+    exchanging: Exchanging
     moving: Moving
     propagating: Propagating
     reviewing: Reviewing
@@ -56,6 +59,7 @@ class Window(QMainWindow):
         apply_theme(self.theme)
         self.toolbox = Toolbox(session)
         self.documents, self.editing = Documents(session, self), Editing(session, self.toolbox)
+        self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
         self.moving, self.propagating, self.reviewing = Moving(session), Propagating(session), Reviewing(session)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.classes, self.inspector = ClassesPanel(session), Inspector(session)
@@ -91,10 +95,10 @@ class Window(QMainWindow):
 
     def show_export(self) -> None:
         self.session.wait_for_strokes()
-        ExportDialog(self.session, self.documents, self).open()
+        ExportDialog(self.session, self.exchanging, self).open()
 
     def show_import(self, path: Path | None = None) -> None:
-        ImportDialog(self.documents, self, path).open()
+        ImportDialog(self.session, self.exchanging, self, path).open()
 
     def show_keys(self) -> None:
         KeySheet(key_sheet(), self).show()
@@ -131,7 +135,7 @@ class Window(QMainWindow):
             if kind in (".zip", ".json", ".png"):
                 self.show_import(path)
             elif kind in (".txt", ".csv"):
-                self.documents.load_classes(path)
+                self.exchanging.load_classes(path)
             else:
                 self.documents.open(path)
 
@@ -184,7 +188,7 @@ class Window(QMainWindow):
         for dock in self._docks.values():
             dock.toggleViewAction().setEnabled(session.is_open)
         if session.is_open:
-            self.setWindowTitle(f"{source_title(session.project.source.path or session.project.path)} - LabelProp")
+            self.setWindowTitle(f"{source_title(session.source_path)} - LabelProp")
             if not self.restoreState(self._saved("layout")):
                 self.reset_layout()
             self.canvas.setFocus()

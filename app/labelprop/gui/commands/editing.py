@@ -13,6 +13,10 @@ class Editing:
         self._session, self._toolbox = session, toolbox
         self._copied: tuple[str, int] | None = None
 
+    def can_undo(self) -> bool:
+        session = self._session
+        return self._toolbox.tool.is_under_way or session.jobs.busy("selection") or bool(session.project.undo_name)
+
     def undo(self) -> None:
         if not self._toolbox.step_back():
             self._travel(self._session.project.undo)
@@ -70,6 +74,7 @@ class Editing:
 
     def _travel(self, through_history: Callable[[], int | None]) -> None:
         self._toolbox.finish()
+        self._session.jobs.wait_for("selection")  # it is the latest edit
         self._session.set_playing(False)
         if (index := through_history()) is not None:
             self._session.go_to(index)

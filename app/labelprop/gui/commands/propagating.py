@@ -1,39 +1,22 @@
-"""Starting propagations, and preparing for them while the annotator paints."""
+"""Starting and stopping propagations."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject
 
 from labelprop_core import neural
 from labelprop_core.control import Control
-from labelprop_core.media import Source
-from labelprop_core.methods import DEFAULT_METHOD, METHODS
-from labelprop_core.motion import Footage
+from labelprop_core.methods import METHODS
 from labelprop_core.project import Delivery, Run
 
-from ..models import with_model
+from ..looking_ahead import find_cuts
+from ..models import has_extra, load, with_model
 from ..session import Session
-from ..warm_up import get_ready, warm_up
+from ..warm_up import warm_up
 from ..words import counted, frame_range
 
 LANE = "propagation"
-_MOTION_AHEAD = 60  # frames on each side of the one in view
-_IDLE_MILLISECONDS = 1500
-
-
-def _find_cuts(source: Source, frames: range | None, control: Control) -> list[int]:
-    from labelprop_core.shots import find_cuts
-
-    return find_cuts(source, control, frames)
-
-
-def _compute_motion(footage: Footage, frames: range, keyframes: list[int], control: Control) -> None:
-    warm_up(DEFAULT_METHOD, Control(control.cancel))
-    from labelprop_core.motion.ahead import work_ahead
-
-    work_ahead(footage, frames, keyframes, control)
 
 
 class Propagating(QObject):
@@ -41,13 +24,12 @@ class Propagating(QObject):
         super().__init__(session)
         self._session = session
         self._run: Run | None = None
-        self._prepared: tuple[range, list[int]] | None = None
-        self._idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
-        self._idle.timeout.connect(self._work_ahead)
-        session.opened.connect(self._on_opened)
-        session.moved.connect(self._make_way)
-        session.jobs.titled_changed.connect(self._make_way)
-        session.edited.connect(self._on_edited)
+        session.edited.connect(self._stop_if_undone)
+
+    def choose_method(self, name: str) -> None:
+        session = self._session
+        usable = not METHODS[name].needs_neural_extra or has_extra(session)
+        session.choose(method=name if usable else session.choices.method)
 
     def propagate(self, redo: bool = False) -> None:
         """The selected frames, or else the whole video."""
@@ -91,7 +73,7 @@ class Propagating(QObject):
             project.set_found_cuts(cuts, None if len(frames) == session.length else frames)
             self._launch(plan(), followed)
 
-        session.jobs.start(LANE, partial(_find_cuts, project.source, frames), found, title="Looking for shot cuts")
+        session.jobs.start(LANE, partial(find_cuts, project.source, frames), found, title="Looking for shot cuts")
 
     def _launch(self, run: Run, followed: int | None) -> None:
         session, project, footage = self._session, self._session.project, self._session.footage
@@ -99,7 +81,11 @@ class Propagating(QObject):
 
         def work(control: Control) -> Iterator[Delivery]:
             warm_up(method, control)
-            return run.deliveries(footage, method, control)
+            if METHODS[method].needs_neural_extra:
+                load(neural.DINO, control)
+            for delivery in run.deliveries(footage, method, control):
+                control.notice("")  # whatever held the first frames up is over
+                yield delivery
 
         def ended() -> None:
             self._run = None
@@ -133,41 +119,6 @@ class Propagating(QObject):
             offers["Propagate them again"] = partial(self.propagate, redo=True)
         session.tell(text, offers)
 
-    def _on_opened(self) -> None:
-        self._prepared = None
-        if self._session.is_open:
-            self._session.jobs.start("warm-up", partial(get_ready, self._session.choices.method))
-
-    def _is_waited_for(self) -> bool:
-        return self._session.playing or any(job.title for job in self._session.jobs.running)
-
-    def _make_way(self) -> None:
-        """Guesswork gives up the cores to whatever the annotator is waiting for."""
-        if self._is_waited_for():
-            self._session.jobs.cancel("motion", "cuts")
-        self._idle.start()
-
-    def _on_edited(self) -> None:
+    def _stop_if_undone(self) -> None:
         if self._run and not self._run.active:
             self.cancel()
-        self._idle.start()
-
-    def _work_ahead(self) -> None:
-        session, jobs = self._session, self._session.jobs
-        if not session.is_open or self._is_waited_for():
-            return
-        if not session.snapshot.cuts_searched and not jobs.busy("cuts"):
-            jobs.start("cuts", partial(_find_cuts, session.project.source, None), session.project.set_found_cuts)
-        frames = self._likely_frames()
-        wanted = frames, [index for index in session.snapshot.keyframes if index in frames]
-        if wanted != self._prepared:
-            jobs.cancel("motion")
-            work = partial(_compute_motion, session.footage, *wanted)
-            jobs.start("motion", work, lambda _: setattr(self, "_prepared", wanted))
-
-    def _likely_frames(self) -> range:
-        """The frames from the keyframe before this one to the keyframe after it, as far as is worth guessing."""
-        index, keyframes = self._session.index, self._session.snapshot.keyframes
-        first = max(0, index - _MOTION_AHEAD, *keyframes[: bisect_left(keyframes, index)][-1:])
-        last = min(self._session.length - 1, index + _MOTION_AHEAD, *keyframes[bisect_right(keyframes, index) :][:1])
-        return range(first, last + 1)

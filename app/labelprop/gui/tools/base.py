@@ -54,13 +54,26 @@ class Tool:
 
     def step_back(self) -> bool:
         """Take back the last click of something half done, and say whether there was one."""
-        return False
+        return self.cancel()
 
     def put_away(self) -> None:
         """Another tool was picked up, or the project is closed."""
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
         """Draw cursors and handles, in the widget's coordinates."""
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether something is half done."""
+        return False
+
+    @property
+    def class_id(self) -> int:
+        return self.session.choices.class_id
+
+    @property
+    def only_void(self) -> bool:
+        return self.session.choices.only_void and "only_void" in self.options
 
     @property
     def size(self) -> tuple[int, int]:
@@ -70,8 +83,7 @@ class Tool:
         return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]
 
     def paint(self, region: Region, plain: bool) -> None:
-        choices = self.session.choices
-        self.painting.paint(region, choices.class_id, choices.only_void and "only_void" in self.options, not plain)
+        self.painting.paint(region, self.session.index, self.class_id, self.only_void, not plain)
 
 
 def on_screen(point: Point, viewport: Viewport) -> QPointF:

@@ -23,12 +23,8 @@ class Brush(Tool):
         self._stroke: Region | None = None
 
     @property
-    def class_id(self) -> int:
-        return self.session.choices.class_id
-
-    @property
-    def only_void(self) -> bool:
-        return self.session.choices.only_void and "only_void" in self.options
+    def is_under_way(self) -> bool:
+        return self._last is not None
 
     def press(self, pointer: Pointer) -> None:
         self._last = pointer.point
@@ -57,9 +53,6 @@ class Brush(Tool):
         self.refresh()
         return True
 
-    def step_back(self) -> bool:
-        return self.cancel()
-
     def covered(self, points: list[Point]) -> Region:
         return brush(points, self.session.choices.size / 2, self.size)
 
@@ -67,7 +60,7 @@ class Brush(Tool):
         self.painting.preview(piece, self.class_id, self.only_void)
 
     def put_down(self, stroke: Region, plain: bool) -> None:
-        self.painting.paint(stroke, self.class_id, self.only_void, not plain)
+        self.paint(stroke, plain)
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
         if pointer:
@@ -92,7 +85,7 @@ class TakeBack(Brush):
     needs_class = False
 
     def refresh(self) -> None:
-        if self._last is None:
+        if not self.is_under_way:
             snapshot, index = self.session.snapshot, self.session.index
             strokes = None if snapshot.is_keyframe(index) else snapshot.strokes(index)
             self.painting.show(None if strokes is None else Draft(strokes.copy(), solid=True))

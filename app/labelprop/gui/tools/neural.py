@@ -2,32 +2,41 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import Any
+from threading import Lock
+from typing import TypeAlias
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+import cv2
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from labelprop_core import neural
 from labelprop_core.arrays import Picture
 from labelprop_core.control import Control
 from labelprop_core.paint import Point, Region, Segments
 
+from ..models import load
 from ..painting import Painting
 from ..viewport import Viewport
 from .base import Pointer, Tool, on_screen, trace
 from .regions import SuperpixelBrush
 
 _LANE = "regions"  # one model serves both tools, so they share a thread
+_Prompt: TypeAlias = neural.Click | tuple[Point, Point]  # or a box's corners
 
 
 class _Model:
     """Loads on a worker when it is first asked."""
 
     selector: neural.Selector | None = None
+    _loading = Lock()
 
     @classmethod
     def look_at(cls, picture: Picture, key: Hashable, control: Control) -> tuple[neural.Selector, neural.Embedding]:
-        cls.selector = cls.selector or neural.Selector(control)
+        with cls._loading:
+            if cls.selector is None:
+                load(neural.SAM, control)
+                cls.selector = neural.Selector(control)
         control.check()
         return cls.selector, cls.selector.embed(picture, key)
 
@@ -54,6 +63,16 @@ class SegmentBrush(SuperpixelBrush):
         """The cursor's point picks the segment, so there is no brush to outline."""
 
 
+def _borders_of(region: Region) -> QPainterPath:
+    """In the picture's coordinates."""
+    borders = QPainterPath()
+    if region:
+        for contour in cv2.findContours(region.mask.astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+            borders.addPolygon(QPolygonF([QPointF(x, y) for x, y in contour[:, 0].tolist()]))
+            borders.closeSubpath()
+    return borders.translated(region.left + 0.5, region.top + 0.5)
+
+
 class ClickToSelect(Tool):
     hint = "Click the object or drag a box around it. A right click leaves a part out. Enter paints it."
     model = neural.SAM
@@ -61,11 +80,15 @@ class ClickToSelect(Tool):
 
     def __init__(self, painting: Painting) -> None:
         super().__init__(painting)
-        self._prompts: list[neural.Click | tuple[Point, Point]] = []
+        self._prompts: list[_Prompt] = []
         self._pressed: Point | None = None
         self._selected: Region | None = None
         self._looked_at: int | None = None
-        self._paint_when_ready: bool | None = None  # None, or whether to paint plainly
+        self._borders = QPainterPath()  # they tell a selection from paint
+
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self._prompts)
 
     def refresh(self) -> None:
         session, frame = self.session, self.session.shown
@@ -95,18 +118,24 @@ class ClickToSelect(Tool):
         self._ask()
 
     def finish(self, plain: bool = False) -> None:
-        if self._selected is not None:
-            selected = self._selected
-            self.cancel()
+        """An answer that is still to come is painted on this frame, wherever the annotator is by then."""
+        selected, asking, session = self._selected, self._asking() if self._prompts else None, self.session
+        self.cancel()
+        if selected is not None:
             self.paint(selected, plain)
-        elif self._paint_when_ready is not None:
-            self.session.jobs.wait_for(_LANE)  # the annotator is moving on, and the answer belongs to this frame
-        elif self._prompts:
-            self._paint_when_ready = plain
+        elif asking:
+            index, class_id, only_void = session.index, self.class_id, self.only_void
+            session.jobs.start(
+                "selection",
+                asking,
+                lambda region: self.painting.paint(region, index, class_id, only_void, not plain),
+                title="Painting the selection",
+            )
 
     def cancel(self) -> bool:
         prompts, self._prompts = self._prompts, []
-        self._pressed = self._selected = self._paint_when_ready = None
+        self._pressed = self._selected = None
+        self._borders.clear()
         self.painting.show(None)
         return bool(prompts)
 
@@ -118,6 +147,10 @@ class ClickToSelect(Tool):
         return True
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
+        borders = QTransform(viewport.zoom, 0, 0, viewport.zoom, viewport.left, viewport.top).map(self._borders)
+        # Hairlines, as `trace` would make the cursor lag on a ragged selection.
+        painter.strokePath(borders.translated(1, 1), QPen(QColor("black"), 0))
+        painter.strokePath(borders, QPen(QColor("white"), 0))
         box = (self._pressed, pointer.point) if self._pressed and pointer else self._box()
         if box:
             outline = QPainterPath()
@@ -138,12 +171,8 @@ class ClickToSelect(Tool):
         frame = self.session.frames.now()
         return partial(_Model.look_at, frame.picture, (self.session.project.source.fingerprint, frame.index))
 
-    def _ask(self) -> None:
-        self._selected = None
-        if not self._prompts:
-            self.cancel()
-            return
-        look, prompts, clicks, box = self._looking(), list(self._prompts), self._clicks(), None
+    def _asking(self) -> Callable[[Control], Region]:
+        look, clicks, box = self._looking(), self._clicks(), None
         if corners := self._box():
             rows, columns = zip(*corners, strict=True)
             box = min(rows), min(columns), max(rows), max(columns)
@@ -152,16 +181,22 @@ class ClickToSelect(Tool):
             selector, embedding = look(control)
             return selector.select(embedding, clicks, box)
 
-        self.session.jobs.start(_LANE, work, partial(self._answered, prompts))
+        return work
 
-    def _answered(self, prompts: list[Any], region: Region) -> None:
-        if prompts == self._prompts and self._looked_at == self.session.index:
-            self._selected = region
+    def _ask(self) -> None:
+        self._selected = None
+        if self._prompts:
+            answered = partial(self._answered, list(self._prompts))
+            self.session.jobs.start(_LANE, self._asking(), answered, title="Selecting")
+        else:
+            self.cancel()
+
+    def _answered(self, prompts: list[_Prompt], region: Region) -> None:
+        if prompts == self._prompts:
+            self._selected, self._borders = region, _borders_of(region)
             self._preview()
-            if self._paint_when_ready is not None:
-                self.finish(self._paint_when_ready)
 
     def _preview(self) -> None:
         if self._selected is not None:
             self.painting.show(None)
-            self.painting.preview(self._selected, self.session.choices.class_id, self.session.choices.only_void)
+            self.painting.preview(self._selected, self.class_id, self.only_void)

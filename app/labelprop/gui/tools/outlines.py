@@ -18,6 +18,10 @@ class Lasso(Tool):
         super().__init__(painting)
         self._corners: list[Point] = []
 
+    @property
+    def is_under_way(self) -> bool:
+        return bool(self._corners)
+
     def press(self, pointer: Pointer) -> None:
         self._corners.append(pointer.point)
 
@@ -36,9 +40,6 @@ class Lasso(Tool):
     def cancel(self) -> bool:
         corners, self._corners = self._corners, []
         return bool(corners)
-
-    def step_back(self) -> bool:
-        return self.cancel()
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
         if self._corners:

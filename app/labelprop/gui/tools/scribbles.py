@@ -16,7 +16,7 @@ class Scribbles(Brush):
     options = ("size",)
 
     def refresh(self) -> None:
-        if self._last is None:
+        if not self.is_under_way:
             scribbles = self.session.snapshot.scribbles(self.session.index)
             self.painting.show(None if scribbles is None else Draft(scribbles.copy(), solid=True))
 

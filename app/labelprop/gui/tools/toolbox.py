@@ -1,6 +1,6 @@
 """The tool in hand, and the gesture that it is in the middle of."""
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Signal
 
 from ..models import with_model
 from ..painting import Painting
@@ -10,12 +10,15 @@ from .base import Pointer, Tool
 
 
 class Toolbox(QObject):
+    gestured = Signal()  # something half done may have begun or ended
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.painting = Painting(session)
         self._session = session
         self._tools = {name: entry.tool(self.painting) for name, entry in TOOLS.items()}
         self._pressed: Tool | None = None
+        self._presses = 0
         session.leaving.connect(self.finish)
         session.opened.connect(self._put_away)
         for signal in (session.shown_changed, session.moved, session.chosen):
@@ -26,7 +29,12 @@ class Toolbox(QObject):
         return self._tools[self._session.choices.tool]
 
     def pick_up(self, name: str) -> None:
+        entry, presses = TOOLS[name], self._presses
+
         def switch() -> None:
+            if self._presses != presses:  # the annotator went on painting during a download
+                self._session.tell(f"{entry.title} is ready. Press {entry.key} to use it.")
+                return
             self.finish()
             self._put_away()
             self._session.choose(tool=name)
@@ -46,7 +54,9 @@ class Toolbox(QObject):
         self._session.frames.now()
         if not tool.needs_class or self.painting.has_class():
             self._pressed = tool
+            self._presses += 1
             tool.press(pointer)
+            self.gestured.emit()
 
     def drag(self, pointer: Pointer) -> None:
         if self._pressed:
@@ -56,21 +66,28 @@ class Toolbox(QObject):
         tool, self._pressed = self._pressed, None
         if tool:
             tool.release(pointer)
+            self.gestured.emit()
 
     def finish(self, plain: bool = False) -> None:
         self._pressed = None
         with self._session.guarded():
             self.tool.finish(plain)
-        self.painting.changed.emit(None)
+        self._gesture_changed()
 
     def cancel(self) -> bool:
         self._pressed = None
-        return self.tool.cancel()
+        cancelled = self.tool.cancel()
+        self._gesture_changed()
+        return cancelled
 
     def step_back(self) -> bool:
         stepped = self.tool.step_back()
-        self.painting.changed.emit(None)
+        self._gesture_changed()
         return stepped
+
+    def _gesture_changed(self) -> None:
+        self.painting.changed.emit(None)
+        self.gestured.emit()
 
     def _put_away(self) -> None:
         self.tool.put_away()

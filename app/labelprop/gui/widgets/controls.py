@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QSlider
 
 from ..session import Session
 
-Control = TypeVar("Control", bound=QWidget)
+Widget = TypeVar("Widget", bound=QWidget)
 
 
 def label(text: str = "", name: str = "") -> QLabel:
@@ -38,7 +38,7 @@ def row(*parts: QWidget | None, margins: tuple[int, int, int, int] = (0, 0, 0, 0
     return result
 
 
-def unfocusable(control: Control) -> Control:
+def unfocusable(control: Widget) -> Widget:
     control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     return control
 
@@ -56,7 +56,7 @@ class _CommandKeys(QObject):
         )
 
 
-def letting_commands_through(field: Control) -> Control:
+def letting_commands_through(field: Widget) -> Widget:
     field.installEventFilter(_CommandKeys(field))
     return field
 

@@ -24,7 +24,8 @@ from labelprop_core import formats
 from labelprop_core.labelling import FrameState
 from labelprop_core.project import STATES, Snapshot
 
-from ..commands.documents import Documents
+from ..commands.exchanging import Exchanging
+from ..file_dialogs import ask_for_file, ask_for_folder
 from ..session import Session
 from ..words import counted
 from .controls import label, row
@@ -74,9 +75,9 @@ class _PathDialog(QDialog):
 
 
 class ExportDialog(_PathDialog):
-    def __init__(self, session: Session, documents: Documents, parent: QWidget) -> None:
+    def __init__(self, session: Session, exchanging: Exchanging, parent: QWidget) -> None:
         super().__init__(parent, "Export labels", "Export")
-        self._session, self._documents = session, documents
+        self._session, self._exchanging = session, exchanging
         frames, last = session.selection or _labelled_stretch(session.snapshot), session.length - 1
         self.format = QComboBox()
         for name, entry in formats.FORMATS.items():
@@ -113,7 +114,7 @@ class ExportDialog(_PathDialog):
         self._refresh()
 
     def _lay_out(self) -> None:
-        browse = self.browser("Choose…", lambda: self._documents.ask_for_folder("Export to"))
+        browse = self.browser("Choose…", lambda: ask_for_folder(self._session.settings, "Export to"))
         self.form.addRow("Format", self.format)
         self.form.addRow("", self._about)
         self.form.addRow("Folder", row(self.path, browse))
@@ -148,10 +149,9 @@ class ExportDialog(_PathDialog):
         if not self._session.is_open:
             self.reject()
             return
-        name, snapshot, project = self.format.currentData(), self._session.snapshot, self._session.project
+        name, snapshot = self.format.currentData(), self._session.snapshot
         self._about.setText(formats.FORMATS[name].summary)
-        folder = self._session.settings.text("export_folder", str(Path.home()))
-        proposed = str(Path(folder) / f"{(project.source.path or project.path).stem}-{name}")
+        proposed = str(self._exchanging.proposed_folder(name))
         if self.path.text() == self._proposed != proposed:
             self._proposed = proposed
             self.path.setText(proposed)
@@ -168,20 +168,18 @@ class ExportDialog(_PathDialog):
         self.go.setEnabled(bool(parts and self.path.text().strip() and (not stale or self.allow_stale.isChecked())))
 
     def accept(self) -> None:
-        self._session.settings.setValue("format", self.format.currentData())
-        self._session.settings.setValue("export_folder", str(self.chosen_path().parent))
-        self._documents.export(self.chosen_path(), self.format.currentData(), self._options())
+        self._exchanging.export(self.chosen_path(), self.format.currentData(), self._options())
         super().accept()
 
 
 class ImportDialog(_PathDialog):
-    def __init__(self, documents: Documents, parent: QWidget, path: Path | None = None) -> None:
+    def __init__(self, session: Session, exchanging: Exchanging, parent: QWidget, path: Path | None = None) -> None:
         super().__init__(parent, "Import keyframes", "Import")
-        self._documents = documents
+        self._exchanging = exchanging
         self.every = QSpinBox(minimum=1, maximum=100_000)
         kinds = "Annotations (*.png *.zip *.json);;All files (*)"
-        folder = self.browser("Folder…", lambda: documents.ask_for_folder("Import a folder of masks"))
-        file = self.browser("File…", lambda: documents.ask_for_file("Import annotations", kinds))
+        folder = self.browser("Folder…", lambda: ask_for_folder(session.settings, "Import a folder of masks"))
+        file = self.browser("File…", lambda: ask_for_file(session.settings, "Import annotations", kinds))
         about = (
             "Masks become keyframes, matched to frames by name. Indexed or colour PNG, DAVIS, CVAT, CamVid, "
             "Cityscapes, COCO, YOLO and LabelMe are recognised. For colour masks, load their class list first."
@@ -195,5 +193,5 @@ class ImportDialog(_PathDialog):
         self.path.setText(str(path or ""))
 
     def accept(self) -> None:
-        self._documents.import_keyframes(self.chosen_path(), self.every.value())
+        self._exchanging.import_keyframes(self.chosen_path(), self.every.value())
         super().accept()

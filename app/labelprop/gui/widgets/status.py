@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
-from ..jobs import Job
 from ..session import Session
 from ..tools import TOOLS
 from .controls import label, row, tooltip, unfocusable
@@ -13,6 +12,7 @@ class StatusBar(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._shown_lane = ""  # what Cancel stops, even if a newer job has just begun
         self._hint, self._title, self._saved = label(name="muted"), label(), label(name="muted")
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._progress = QProgressBar(textVisible=False)
@@ -34,22 +34,19 @@ class StatusBar(QStatusBar):
         for signal in (session.chosen, session.edited, session.told):
             signal.connect(self._refresh)
 
-    def _job(self) -> Job | None:
-        return next((job for job in self._session.jobs.running if job.title), None)
-
     def _cancel(self) -> None:
-        if job := self._job():
-            self._session.jobs.cancel(job.lane)
+        self._session.jobs.cancel(self._shown_lane)
 
     def _watch_jobs(self) -> None:
-        if self._job() is None:
+        if self._session.jobs.foremost() is None:
             self._poll.stop()
             self._job_row.hide()
         elif not self._poll.isActive():
             self._poll.start()
 
     def _show_job(self) -> None:
-        if job := self._job():
+        if job := self._session.jobs.foremost():
+            self._shown_lane = job.lane
             self._title.setText(
                 self.fontMetrics().elidedText(job.notice or job.title, Qt.TextElideMode.ElideRight, 480)
             )

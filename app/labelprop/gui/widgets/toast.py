@@ -21,6 +21,7 @@ class Toast(QFrame):
         self._session, self._over = session, over
         self._mark, self._text = label(), label()
         self._text.setWordWrap(True)
+        self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)  # for paths and commands
         self._close = unfocusable(QToolButton())
         self._close.clicked.connect(self.dismiss)
         self._layout = QHBoxLayout(self)
