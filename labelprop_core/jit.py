@@ -49,3 +49,8 @@ def lean_kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """A long function that only kernels call, and that makes no arrays."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))

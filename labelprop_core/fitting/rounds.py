@@ -31,13 +31,13 @@ _SMALL_CLASS_FAVOUR = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    features: Array
+    features: Array  # one row a pixel
     answers: Array  # the true candidate, or CANDIDATES for none of them
 
 
 def _guess_by_rank(hearing: Hearing) -> Array:
     """Stands in for a network that is not fitted yet."""
-    return np.tile(np.array([0.985, 0.01, 0.003, 0.002], np.float32), (len(hearing.pixels), 1))
+    return np.tile(np.array([0.985, 0.01, 0.003, 0.002], np.float32), (len(hearing.pixels), 1)).T.copy()
 
 
 def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) -> Lessons | None:
@@ -50,7 +50,7 @@ def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) ->
     def recording_judge(hearing: Hearing) -> Array:
         name = hearing.index, int(hearing.pixels[0]), int(hearing.pixels.sum())
         random = np.random.default_rng(name)
-        ids = np.where(hearing.candidates < 0, -1, hearing.ids[hearing.candidates].astype(int))
+        ids = np.where(hearing.candidates < 0, -1, hearing.ids[hearing.candidates].astype(int)).T
         # Favouring pixels by their candidates, and not by their truth, leaves the probabilities honest.
         chance = np.where(ids < 0, 1, favour[ids])[:, :2].max(1) * _LESSONS_A_FRAME[stage] / np.prod(hearing.size) / 2
         drawn = np.flatnonzero(random.random(len(ids)) < chance)
@@ -66,7 +66,7 @@ def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) ->
         answers = np.where(right.any(1), right.argmax(1), CANDIDATES)
         # There are few clips, and exact facts about classes and frames would let a network recognise them.
         blur = _VAGUENESS * hearing.general * random.standard_normal((len(drawn), len(hearing.general)), np.float32)
-        kept[name] = Lessons((hearing.features[drawn] + blur).astype(np.float16), answers)
+        kept[name] = Lessons((hearing.features[:, drawn].T + blur).astype(np.float16), answers)
         return judges.get(stage, _guess_by_rank)(hearing)
 
     earlier = {name: judges[name] for name in STAGES[: STAGES.index(stage)]}
@@ -93,10 +93,10 @@ def train(lessons: Lessons, steps: int, start: Perceptron | None = None) -> Perc
 
     def batch() -> tuple[Array, Array]:
         first = random.integers(max(1, len(answers) - _BATCH))
-        return features[first : first + _BATCH], answers[first : first + _BATCH]
+        return features[first : first + _BATCH].T, answers[first : first + _BATCH]
 
     network.train(batch, steps, rate=0.003, decay=0.08)
-    network.layers()[0][0][~lessons.features.any(0)] = 0  # an absent adviser's inputs, which `deep` starts from
+    network.layers[0][0][~lessons.features.any(0)] = 0  # an absent adviser's inputs, which `deep` starts from
     network.absorb_scaling(mean, spread)
     return network
 

@@ -17,17 +17,17 @@ def network(name: str) -> Perceptron:
 
 
 def table(evidence: Sequence[Array | float], pixels: Array) -> Array:
-    """One row for each of these flat pixel indices, and one column a kind of evidence."""
-    columns = np.empty((len(evidence), len(pixels)), np.float32)
-    for column, values in zip(columns, evidence, strict=True):
-        column[:] = values.take(pixels) if isinstance(values, np.ndarray) else values
-    return columns.T
+    """One column for each of these flat pixel indices, and one row a kind of evidence."""
+    rows = np.empty((len(evidence), len(pixels)), np.float32)
+    for row, values in zip(rows, evidence, strict=True):
+        row[:] = values.take(pixels) if isinstance(values, np.ndarray) else values
+    return rows
 
 
 def judge(name: str, evidence: Sequence[Array | float], where: Mask) -> Array:
     """The probability that each pixel of `where` has the corrected class, and 0 elsewhere."""
     chance = np.zeros(where.shape, np.float32)
-    chance[where] = softmax(network(name).logits(table(evidence, np.flatnonzero(where))))[:, 1]
+    chance[where] = softmax(network(name).logits(table(evidence, np.flatnonzero(where))))[1]
     return chance
 
 

@@ -145,7 +145,7 @@ def examples(evidence, truth, class_id, odds, random):
     """Some pixels' evidence and truth. The odds of picking one depend on evidence alone, which keeps the fit honest."""
     totals = (odds * (truth != VOID)).ravel().cumsum(dtype=float)
     picked = np.unique(np.searchsorted(totals, random.uniform(0, totals[-1], PIXELS_A_CASE)))
-    return judge.table(evidence, picked), truth.take(picked) == class_id
+    return judge.table(evidence, picked).T, truth.take(picked) == class_id
 
 
 def stroke_examples(stretch, results, random):
@@ -189,13 +189,13 @@ def fit(name, cases, random):
 
     def batch():
         picked = random.integers(len(truth), size=512)
-        return scaled[picked], truth[picked].astype(int)
+        return scaled[picked].T, truth[picked].astype(int)
 
     network = Perceptron.untrained((len(mean), 48, 16, 2), random)
     network.train(batch, steps=8000, rate=0.003, decay=0.05)
     network.absorb_scaling(mean, spread)
     np.savez(weights_path(name), widths=network.widths, parameters=network.parameters)
-    print(f"{name}: {len(truth)} pixels, {np.mean(network.logits(evidence).argmax(1) == truth):.1%} right")
+    print(f"{name}: {len(truth)} pixels, {np.mean(network.logits(evidence.T).argmax(0) == truth):.1%} right")
 
 
 def main():

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Array, Size
 from ..fused.keyframe import Keyframe
 from ..fused.perceptron import softmax
-from ..fused.votes import CLASS, SHARE, WHOLE, cast_votes, empty_votes, votes_from_labels
+from ..fused.votes import cast_votes, classes_of, empty_votes, shares_of, votes_from_labels
 from .tokens import Tokens
 
 _COMPONENTS = 24
@@ -23,8 +23,8 @@ class FeatureAdviser:
         self._known = np.vstack([tokens.of(keyframe.index) for keyframe in keyframes])
         votes = np.vstack([votes_from_labels(keyframe.fine.leaders, tokens.size) for keyframe in keyframes])
         votes = votes.reshape(len(self._known), *votes.shape[2:])
-        self._cover = np.zeros((len(votes), int(votes[:, CLASS].max()) + 1), np.float32)
-        np.add.at(self._cover, (np.arange(len(votes))[:, None], votes[:, CLASS]), votes[:, SHARE] / WHOLE)
+        self._cover = np.zeros((len(votes), int(classes_of(votes).max()) + 1), np.float32)
+        np.add.at(self._cover, (np.arange(len(votes))[:, None], classes_of(votes)), shares_of(votes))
         # Small classes get more say in the components, which would otherwise describe only the background.
         weight = self._cover @ (self._cover.sum(0) + 3) ** -0.7
         self._centre = np.average(self._known, 0, weight)
@@ -40,8 +40,8 @@ class FeatureAdviser:
         """The classes of the keyframes' most similar patches, wherever they are."""
         likeness = tokens @ self._known.T
         nearest = np.argpartition(likeness, -_NEIGHBOURS, 1)[:, -_NEIGHBOURS:]
-        weights = softmax(_SHARPNESS * np.take_along_axis(likeness, nearest, 1))
+        weights = softmax(_SHARPNESS * np.take_along_axis(likeness, nearest, 1).T.copy())
         votes = empty_votes(self._tokens.size)
-        classes = np.arange(self._cover.shape[1])[None]
-        cast_votes(np.arange(len(tokens)), classes, np.einsum("tn,tnc->tc", weights, self._cover[nearest]), votes)
+        classes = np.arange(self._cover.shape[1], dtype=np.int32)[:, None]
+        cast_votes(np.arange(len(tokens)), classes, np.einsum("nt,tnc->ct", weights, self._cover[nearest], order="C"), votes)
         return votes

@@ -11,7 +11,7 @@ from ...control import Control
 from ...jit import kernel
 from ...motion.descriptors import opponent_colours
 from .classifier import POOL, Classifier, draw_evenly
-from .votes import SHARE, WHOLE, borders, empty_votes, leaders_of, speakers, spread_over_blocks
+from .votes import borders, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
 
 _SURROUND = 5  # pixels to the four neighbours whose colours give context
 _LOOKS = 32  # colour at four blurs, four textures, the neighbours' colour and texture
@@ -51,7 +51,7 @@ def _read_features(planes: Array, pixels: Array, out: Array) -> None:
 def _features(planes: Array, extra: Array | None, pixels: Array) -> Array:
     features = np.empty((len(pixels), _FEATURES), np.float32)
     _read_features(planes, pixels, features)
-    return features if extra is None else np.hstack([features, extra.reshape(-1, extra.shape[2])[pixels]])
+    return features.T if extra is None else np.hstack([features, extra.reshape(-1, extra.shape[2])[pixels]]).T
 
 
 class Appearance:
@@ -75,7 +75,7 @@ class Appearance:
         unsteady = np.zeros((3, _FEATURES), np.float32)
         unsteady[0, _LOOKS] = unsteady[1, _LOOKS + 1] = 0.3
         unsteady[2, _BRIGHTNESS_COLUMNS] = 0.1
-        self._classifier = Classifier(np.vstack(features), everything[drawn], classes, unsteady, control)
+        self._classifier = Classifier(np.hstack(features), everything[drawn], classes, unsteady, control)
         self.reliability = self._classifier.reliability
 
     def votes(self, picture: Picture, extra: Array | None) -> Array:
@@ -83,6 +83,6 @@ class Appearance:
         features_of, votes = partial(_features, look_planes(picture), extra), empty_votes(picture.shape[:2])
         self._classifier.vote(features_of, speakers(picture.shape[:2], 2).ravel(), votes)
         votes = spread_over_blocks(votes, 2)
-        unsure = borders(leaders_of(votes)) | (votes[..., SHARE, 0] < _SURE * WHOLE)
+        unsure = borders(leaders_of(votes)) | ~likelier_than(votes[..., 0], _SURE)
         self._classifier.vote(features_of, np.flatnonzero(unsure), votes)
         return votes

@@ -12,7 +12,7 @@ from .votes import cast_votes, overlap
 POOL = 30_000  # pixels to learn from
 _HIDDEN = 48, 48
 _STEPS, _BATCH = 260, 320
-_CHUNK = 2048
+_CHUNK = 2000
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 
 
@@ -20,23 +20,25 @@ class Classifier:
     """A network that learns a span's classes from a sample of its keyframes' pixels."""
 
     def __init__(self, features: Array, truth: Array, classes: int, unsteady: Array, control: Control) -> None:
-        """Each row of `unsteady` is a way in which features vary between frames, in units of their spread."""
+        """`features` has a column a pixel. A row of `unsteady` is a way in which they vary, in units of their spread."""
         random = np.random.default_rng(0)
         order = random.permutation(len(truth))
-        mean, spread = features.mean(0), features.std(0) + _LEAST_SPREAD
-        features, truth = (features[order] - mean) / spread, truth[order]
-        features[:, : unsteady.shape[1]] += random.standard_normal((len(truth), len(unsteady)), np.float32) @ unsteady
+        features, truth = features.take(order, 1), truth[order]
+        mean, spread = features.mean(1), features.std(1) + _LEAST_SPREAD
+        features -= mean[:, None]
+        features /= spread[:, None]
+        features[: unsteady.shape[1]] += unsteady.T @ random.standard_normal((len(unsteady), len(truth)), np.float32)
 
         def batch() -> tuple[Array, Array]:
             control.check()
             start = random.integers(len(truth) - _BATCH)
-            return features[start : start + _BATCH], truth[start : start + _BATCH]
+            return features[:, start : start + _BATCH], truth[start : start + _BATCH]
 
-        self._network = Perceptron.untrained((features.shape[1], *_HIDDEN, classes), random)
+        self._network = Perceptron.untrained((len(features), *_HIDDEN, classes), random)
         self._network.train(batch, _STEPS, rate=0.012)
-        self.reliability = overlap(self._network.logits(features[:8192]).argmax(1), truth[:8192], classes)
+        self.reliability = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
         self._network.absorb_scaling(mean, spread)
-        self._classes = np.arange(classes)[None]
+        self._classes = np.arange(classes, dtype=np.int32)[:, None]
 
     def vote(self, features_of: Callable[[Array], Array], pixels: Array, votes: Array) -> None:
         for start in range(0, len(pixels), _CHUNK):

@@ -34,7 +34,7 @@ class Closeup:
             features.append(_features(keyframe.fine.descriptors, self._planes(keyframe.index), pixels))
             truth.append(leaders.ravel()[pixels])
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
-        self._classifier = Classifier(np.vstack(features), np.hstack(truth), classes, unsteady_position, control)
+        self._classifier = Classifier(np.hstack(features), np.hstack(truth), classes, unsteady_position, control)
 
     def votes(self, index: int, descriptors: Array, pixels: Array) -> Array:
         """Votes at `pixels` only."""
@@ -49,7 +49,7 @@ class Closeup:
 def _features(descriptors: Array, planes: Array, pixels: Array) -> Array:
     features = np.empty((len(pixels), _FEATURES), np.float32)
     _read_features(descriptors, planes, pixels, features)
-    return features
+    return features.T
 
 
 @kernel

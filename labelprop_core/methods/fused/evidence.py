@@ -1,307 +1,345 @@
-"""Turning labelled pictures into the numbers from which a pixel's class is decided.
+"""Turning what witnesses say into the numbers from which a pixel's class is decided.
 
-A witness is a labelled picture, with the place in it where each pixel of the frame is thought to be. It is asked
-which classes lie at and around that place, and which of those pixels look like ours.
+Pixels are heard a tile at a time. Scratch arrays are flat, with one row of `_TILE` values for each thing that is known,
+so that all the arithmetic runs along rows of a fixed length and vectorises. Only the reading of pictures does not.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...arrays import Array
-from ...jit import helper, kernel, lean_kernel
+from ...jit import helper, lean_kernel, step
 from ...motion.descriptors import distances
 from ...motion.tracks import OFFSET_STEPS
-from .votes import CLASS, KEPT, SHARE, WHOLE, resize_votes
+from .votes import KEPT, WHOLE
+from .witness import COMPARISON, NOBODY, RING, SAMPLES, STUDY, Witness
 
 CANDIDATES = 3
-_SLOTS = 7  # classes heard at one pixel, of which the candidates are the best
+_TILE = 64
+_MOST_WITNESSES, _MOST_PLANES = 8, 6
+_SAY_OF_A_SAMPLE = 0.4  # in choosing the candidates, against that of the place itself
+_FAR = np.uint32(0xFFFFFFFF)
+_BYTE_AS_FRACTION = np.linspace(0, 1, 256, dtype=np.float32)
+_NO_PLANE = np.zeros((0, 0, 0), np.uint8)
 
-# What a witness says about one class.
-_AT_PLACE, _NEARBY, _AROUND, _SAME_COLOUR, _SAME_PATCH, _BEST_COLOUR, _BEST_PATCH = range(7)
-_SAID = 7
-_GLANCE, _STUDY = 2, _SAID + 1  # a candidate's columns for a witness without and with a picture
-_ABOUT_WITNESS = 4
-_FAINTEST = WHOLE // 1000
-_NEAR_SAMPLES, _SAMPLES = 8, 24
-_FAR = 1 << 20  # a distance beyond any real one
+# A witness's features: what it says about each candidate, and then facts about itself. Their numbers go by its depth.
+_AT_PLACE, _NEARBY, _AROUND, _SAME_COLOUR, _SAME_PATCH, _BEST_COLOUR, _BEST_PATCH = range(0, 7 * _TILE, _TILE)
+_PLACE_COLOUR, _PLACE_PATCH, _OUTSIDE, _ANY_COLOUR, _ANY_PATCH = range(0, 5 * _TILE, _TILE)
+_SAID, _ABOUT = (1, 1, 7), (0, 2, 5)
 
-# Where `_study` keeps each of its lists.
-_COLOUR, _PATCH, _LEADER, _LEAD, _SECOND, _SECOND_SHARE, _SCRATCH = range(0, 7 * _SAMPLES, _SAMPLES)
-_COLOUR_WEIGHT, _PATCH_WEIGHT = 0, _SAMPLES
-
-_NO_OFFSETS = np.zeros((0, 0, 2), np.int16)
-
-
-def sample_pattern(near: float, middle: float, far: float) -> Array:
-    """The (row, column) offsets of eight places on each of three circles."""
-    angles = (np.arange(8) + np.array([[0], [0.5], [0]])) * np.pi / 4
-    offsets = np.array([[near], [middle], [far]]) * np.stack([np.sin(angles), np.cos(angles)])
-    return np.ascontiguousarray(np.rint(offsets).astype(np.int64).reshape(2, _SAMPLES).T)
+# Rows of whole numbers about one witness: where it has the pixel, the votes at four corners there, and its samples.
+_Y, _X, _OWN, _OTHER, _GLIMPSES = range(0, 5 * _TILE, _TILE)
+_FIRST, _SECOND, _GAPS, _SUPPORT, _HEARD = (_GLIMPSES + (4 * KEPT + rows * SAMPLES) * _TILE for rows in range(5))
+# Rows of fractions about it: the place again, and the weights of the corners and of the samples, with their totals.
+_EXACT_Y, _EXACT_X, _COLOUR_TOTAL, _PATCH_TOTAL, _CORNER_WEIGHT = range(0, 5 * _TILE, _TILE)
+_COLOUR, _PATCH, _WEIGHED = (_CORNER_WEIGHT + (4 + rows * SAMPLES) * _TILE for rows in range(3))
 
 
-@dataclass(frozen=True, eq=False)
-class Witness:
-    votes: Array | None  # of any size; None for the missing side of a span with one keyframe
-    weight: float  # its say in choosing the candidates
-    descriptors: Array | None = None  # at the frame's size
-    pattern: Array | None = None  # without one, only the place itself is read
-    offsets: Array | None = None  # from the frame to the picture, in OFFSET_STEPS at the frame's size
-
-    @cached_property
-    def votes_by_pixel(self) -> Array:
-        assert self.votes is not None and self.descriptors is not None
-        return resize_votes(self.votes, self.descriptors.shape[:2]).reshape(-1, 2 * KEPT)
+class _Scratch(NamedTuple):
+    rows: Array
+    columns: Array
+    chosen: Array  # the candidates
+    spare: Array
+    heard: Array
+    weighed: Array
+    features: Array
 
 
 class Evidence:
-    """All that is known about one frame.
-
-    Witnesses with a pattern come first. `traits` has a row of numbers a class; `context` holds uint8 maps of any size.
-    """
+    """All that is known about one frame. `traits` has a column a class; `context` holds uint8 maps of any size."""
 
     def __init__(
         self, descriptors: Array, witnesses: Sequence[Witness], traits: Array, context: Sequence[Array]
     ) -> None:
-        self._descriptors, self._witnesses, self._traits, self._context = descriptors, witnesses, traits, context
-        self._weights = np.array([witness.weight for witness in witnesses], np.float32)
-        self._widths = np.array([_GLANCE if witness.pattern is None else _STUDY for witness in witnesses])
-        # A row holds the candidates, then facts about the witnesses, then the context.
-        self._about_start = CANDIDATES * (int(self._widths.sum()) + traits.shape[1])
-        self._context_start = self._about_start + _ABOUT_WITNESS * np.count_nonzero(self._widths == _STUDY)
-        self._row_length = self._context_start + sum(plane.shape[2] for plane in context)
-        a_candidate = [False] * int(self._widths.sum()) + [True] * traits.shape[1]
+        starts = np.cumsum([0, *(CANDIDATES * _SAID[each.depth] + _ABOUT[each.depth] for each in witnesses)])
         whole_frame = [plane.shape[:2] == (1, 1) for plane in context for _ in range(plane.shape[2])]
-        # The columns that describe a class or a frame, and not a pixel.
-        self.general = np.array(
-            a_candidate * CANDIDATES + [False] * (self._context_start - self._about_start) + whole_frame
+        # The features that describe a class or a frame, and not a pixel.
+        self.general = np.array([False] * starts[-1] + [True] * (CANDIDATES * len(traits)) + whole_frame)
+        scratch = _Scratch(
+            rows=np.empty(_TILE, np.int32),
+            columns=np.empty(_TILE, np.int32),
+            chosen=np.empty((CANDIDATES, _TILE), np.int32),
+            spare=np.empty(2 * _TILE, np.uint32),
+            heard=np.empty((len(witnesses), _HEARD), np.uint32),
+            weighed=np.empty((len(witnesses), _WEIGHED), np.float32),
+            features=np.empty(len(self.general) * _TILE, np.float32),
         )
-        self._scratch = np.empty(_SCRATCH, np.int32), np.empty(2 * _SAMPLES, np.float32)
+        # Tuples of one length make one compiled kernel serve every stage.
+        all_witnesses = *witnesses, *[NOBODY] * (_MOST_WITNESSES - len(witnesses))
+        all_planes = *context, *[_NO_PLANE] * (_MOST_PLANES - len(context))
+        traits = np.hstack([np.zeros((len(traits), 1), np.float32), traits])  # the first is for no candidate
+        self._hear = partial(_hear, descriptors, all_witnesses, starts, traits, all_planes, scratch)
 
     def on(self, pixels: Array) -> tuple[Array, Array]:
-        """The candidate classes of `pixels` (-1 for none), and one row of features for each pixel."""
-        count, (height, width) = len(pixels), self._descriptors.shape[:2]
-        rows = pixels // width
-        columns = pixels - rows * width
-        slots = np.full((count, _SLOTS), -1, np.int32)
-        said = np.empty((_SLOTS, count, len(self._witnesses), _SAID), np.float32)
-        features = np.zeros((count, self._row_length), np.float32)
-        for number, witness in enumerate(self._witnesses):
-            if witness.votes is None:
-                continue
-            offsets = _NO_OFFSETS if witness.offsets is None else witness.offsets
-            _glance(height, width, rows, columns, witness.votes, offsets, slots, said, number)
-            if witness.descriptors is not None and witness.pattern is not None:
-                picture = witness.votes_by_pixel, witness.descriptors, offsets, witness.pattern
-                about = features, self._about_start + _ABOUT_WITNESS * number
-                _study(self._descriptors, rows, columns, *picture, slots, said, number, *about, *self._scratch)
-        start = self._context_start
-        for plane in self._context:
-            _read_context(plane, rows, columns, plane.shape[0] / height, plane.shape[1] / width, features, start)
-            start += plane.shape[2]
-        candidates = np.full((count, CANDIDATES), -1)
-        _shortlist(slots, said, self._weights, self._widths, self._traits, candidates, features)
+        """The candidate classes (-1 for none) and the features of `pixels`, with one column for each."""
+        candidates = np.empty((CANDIDATES, len(pixels)), np.int32)
+        features = np.empty((len(self.general), len(pixels)), np.float32)
+        self._hear(pixels, candidates, features)
         return candidates, features
 
 
-@helper
-def _slot_of(slots: Array, said: Array, pixel: int, number: int) -> int:
-    for slot in range(_SLOTS):
-        if slots[pixel, slot] == number:
-            return slot
-        if slots[pixel, slot] < 0:
-            slots[pixel, slot] = number
-            for witness in range(said.shape[2]):
-                for fact in range(_SAID):
-                    said[slot, pixel, witness, fact] = 0
-            return slot
-    return -1
-
-
-@helper
-def _clamp(value: int, stop: int) -> Any:
-    return np.uint64(min(max(value, 0), stop - 1))  # unsigned, so numba adds no wrap-around
-
-
-@helper
-def _place(offsets: Array, y: int, x: int, height: int, width: int) -> tuple[Any, Any, Any]:
-    """Where the witness has this pixel, kept inside its picture, and how far outside that really is."""
-    at_y, at_x, zero = np.float32(y), np.float32(x), np.float32(0)
-    if len(offsets):
-        at_y += offsets[np.uint64(y), np.uint64(x), 1] * np.float32(1 / OFFSET_STEPS)
-        at_x += offsets[np.uint64(y), np.uint64(x), 0] * np.float32(1 / OFFSET_STEPS)
-    inside_y, inside_x = min(max(at_y, zero), np.float32(height - 1)), min(max(at_x, zero), np.float32(width - 1))
-    return inside_y, inside_x, max(abs(at_y - inside_y), abs(at_x - inside_x))
-
-
 @lean_kernel
-def _glance(
-    height: int,
-    width: int,
-    rows: Array,
-    columns: Array,
-    votes: Array,
-    offsets: Array,
-    slots: Array,
-    said: Array,
-    witness: int,
-) -> None:
-    """Interpolate the witness's votes at each pixel's place."""
-    vote_height, vote_width = votes.shape[:2]
-    tall, wide, half = np.float32(vote_height / height), np.float32(vote_width / width), np.float32(0.5)
-    corners = 4 if len(offsets) or tall != 1 or wide != 1 else 1
-    for pixel in range(len(rows)):
-        at_y, at_x, _ = _place(offsets, rows[pixel], columns[pixel], height, width)
-        at_y, at_x = (at_y + half) * tall + half, (at_x + half) * wide + half
-        below, beyond = int(at_y), int(at_x)
-        for corner in range(corners):
-            down, right = corner >> 1, corner & 1
-            weight = abs(np.float32(below + 1 - down) - at_y) * abs(np.float32(beyond + 1 - right) - at_x)
-            if weight > 1e-4:
-                row, column = _clamp(below - 1 + down, vote_height), _clamp(beyond - 1 + right, vote_width)
-                for rank in range(KEPT):
-                    share = votes[row, column, SHARE, rank]
-                    if share <= _FAINTEST:
-                        break
-                    slot = _slot_of(slots, said, pixel, votes[row, column, CLASS, rank])
-                    if slot >= 0:
-                        said[slot, pixel, witness, _AT_PLACE] += weight * share * np.float32(1 / WHOLE)
-
-
-@lean_kernel
-def _study(
+def _hear(
     here: Array,
-    rows: Array,
-    columns: Array,
-    flat: Array,
-    there: Array,
-    offsets: Array,
-    pattern: Array,
-    slots: Array,
-    said: Array,
-    witness: int,
+    witnesses: tuple[Witness, ...],
+    starts: Array,
+    traits: Array,
+    context: tuple[Array, ...],
+    scratch: _Scratch,
+    pixels: Array,
+    candidates: Array,
     features: Array,
-    about: int,
-    scratch: Array,
-    likeness: Array,
 ) -> None:
-    """Compare each pixel with those around its place. Loops have a fixed length and no branches, so they vectorise."""
     height, width = here.shape[:2]
-    reach = abs(pattern[-1, 0]) + abs(pattern[-1, 1]) + 1
-    for pixel in range(len(rows)):
-        at_y, at_x, outside = _place(offsets, rows[pixel], columns[pixel], height, width)
-        own, y, x = rows[pixel] * width + columns[pixel], int(at_y + 0.5), int(at_x + 0.5)
-        clear_of_edges = reach <= y < height - reach and reach <= x < width - reach
-        known = -1
-        for place in range(_SAMPLES):
-            if clear_of_edges:
-                other = np.uint64((y + pattern[place, 0]) * width + x + pattern[place, 1])
-            else:
-                other = _clamp(y + pattern[place, 0], height) * np.uint64(width) + _clamp(x + pattern[place, 1], width)
-            scratch[_COLOUR + place], scratch[_PATCH + place] = distances(here, own, there, other)
-            scratch[_LEADER + place], scratch[_LEAD + place] = flat[other, 0], flat[other, KEPT]
-            scratch[_SECOND + place], scratch[_SECOND_SHARE + place] = flat[other, 1], flat[other, KEPT + 1]
-            if flat[other, 0] != known:
-                known = flat[other, 0]
-                _slot_of(slots, said, pixel, known)
-        colour_total = patch_total = np.float32(1e-20)
-        least_colour = least_patch = np.int32(_FAR)
-        for place in range(_SAMPLES):
-            least_colour, least_patch = (
-                min(least_colour, scratch[_COLOUR + place]),
-                min(least_patch, scratch[_PATCH + place]),
-            )
-        for place in range(_SAMPLES):
-            colour, patch = _colour_likeness(scratch[_COLOUR + place]), _patch_likeness(scratch[_PATCH + place])
-            colour, patch = colour * colour, patch * patch * patch
-            likeness[_COLOUR_WEIGHT + place], likeness[_PATCH_WEIGHT + place] = colour * colour, patch * patch
-            colour_total += colour * colour
-            patch_total += patch * patch
-        features[pixel, about] = _patch_likeness(distances(here, own, there, y * width + x)[1])
-        features[pixel, about + 1], features[pixel, about + 2] = (
-            _colour_likeness(least_colour),
-            _patch_likeness(least_patch),
-        )
-        features[pixel, about + 3] = outside / (outside + 2)
+    count, called = len(pixels), len(starts) - 1
+    rows, columns, chosen, best, heard, weighed, tile = scratch
+    for first in range(0, count, _TILE):
+        for place in range(_TILE):
+            rows[place], columns[place] = divmod(np.uint32(pixels[min(first + place, count - 1)]), np.uint32(width))
+            chosen[0, place] = chosen[1, place] = -1
+        for place in range(starts[-1] * _TILE):
+            tile[place] = 0
+        for number in range(called):
+            each = witnesses[number]
+            if len(each.votes):
+                about = tile[(starts[number] + CANDIDATES * _SAID[each.depth]) * _TILE :]
+                _question(each, here, rows, columns, heard[number], weighed[number], about)
+        for rank in range(CANDIDATES):
+            for place in range(_TILE):
+                best[place] = 0
+            for number in range(called):
+                if len(witnesses[number].votes):
+                    _nominate(witnesses[number], _corners(witnesses[number], height, width), heard[number], weighed[number], chosen, best)
+            for place in range(_TILE):
+                chosen[rank, place] = best[place] & WHOLE if best[place] > WHOLE else -1
+            for number in range(called):
+                each = witnesses[number]
+                if len(each.votes):
+                    said = tile[(starts[number] + rank * _SAID[each.depth]) * _TILE :]
+                    _tally(each, _corners(each, height, width), heard[number], weighed[number], chosen[rank], said, best)
+        _add_background(traits, chosen, context, height, width, rows, columns, best, tile[starts[-1] * _TILE :])
+        for row in range(len(features)):
+            source, target = tile[row * _TILE :], features[row, first : first + _TILE]
+            for place in range(len(target)):
+                target[place] = source[place]
+        for rank in range(CANDIDATES):
+            for place in range(min(_TILE, count - first)):
+                candidates[rank, first + place] = chosen[rank, place]
 
-        for slot in range(_SLOTS):
-            number = np.int32(slots[pixel, slot])
-            if number < 0:
-                break
-            nearby = everywhere = by_colour = by_patch = np.float32(0)
-            least_colour = least_patch = np.int32(_FAR)
-            for place in range(_SAMPLES):
-                leads = scratch[_LEADER + place] == number
-                lead, second = np.float32(scratch[_LEAD + place]), np.float32(scratch[_SECOND_SHARE + place])
-                part = lead * np.float32(leads) + second * np.float32(scratch[_SECOND + place] == number)
-                everywhere += part
-                nearby += part * np.float32(place < _NEAR_SAMPLES)
-                by_colour += part * likeness[_COLOUR_WEIGHT + place]
-                by_patch += part * likeness[_PATCH_WEIGHT + place]
-                handicap = np.int32(0 if leads else _FAR)
-                least_colour = min(least_colour, np.int32(scratch[_COLOUR + place] | handicap))
-                least_patch = min(least_patch, np.int32(scratch[_PATCH + place] | handicap))
-            said[slot, pixel, witness, _NEARBY] = nearby * np.float32(1 / (WHOLE * _NEAR_SAMPLES))
-            said[slot, pixel, witness, _AROUND] = (everywhere - nearby) * np.float32(
-                1 / (WHOLE * (_SAMPLES - _NEAR_SAMPLES))
-            )
-            said[slot, pixel, witness, _SAME_COLOUR] = by_colour / (colour_total * np.float32(WHOLE))
-            said[slot, pixel, witness, _SAME_PATCH] = by_patch / (patch_total * np.float32(WHOLE))
-            said[slot, pixel, witness, _BEST_COLOUR] = _colour_likeness(least_colour)
-            said[slot, pixel, witness, _BEST_PATCH] = _patch_likeness(least_patch)
+
+@helper
+def _clamp(value: Any, stop: int) -> Any:
+    return np.uint32(min(max(np.int32(value), np.int32(0)), np.int32(stop - 1)))
+
+
+@helper
+def _corners(witness: Witness, height: int, width: int) -> int:
+    """Votes are interpolated, unless they lie on the frame's own pixels."""
+    return 4 if len(witness.offsets) or witness.votes.shape[:2] != (height, width) else 1
+
+
+@helper
+def _share(vote: Any, candidate: Any) -> Any:
+    return np.float32(np.int32(vote >> 16)) * np.float32(np.int32(vote & WHOLE) == candidate)
 
 
 @helper
 def _colour_likeness(distance: Any) -> Any:
-    return np.float32(48) / (np.float32(48) + np.float32(distance))
+    return np.float32(48) / (np.float32(48) + np.float32(np.int32(distance)))
 
 
 @helper
 def _patch_likeness(distance: Any) -> Any:
-    return np.float32(160) / (np.float32(160) + np.float32(distance))
+    return np.float32(160) / (np.float32(160) + np.float32(np.int32(distance)))
 
 
-@kernel
-def _read_context(
-    plane: Array, rows: Array, columns: Array, tall: float, wide: float, features: Array, start: int
+@step
+def _question(
+    witness: Witness, here: Array, rows: Array, columns: Array, heard: Array, weighed: Array, about: Array
 ) -> None:
-    for pixel in range(len(rows)):
-        row, column = np.uint32((rows[pixel] + 0.5) * tall), np.uint32((columns[pixel] + 0.5) * wide)
+    height, width = here.shape[:2]
+    offsets, there, votes, flat = witness.offsets, witness.descriptors, witness.votes, witness.votes.flat
+    for place in range(_TILE):
+        weighed[_EXACT_Y + place], weighed[_EXACT_X + place] = rows[place], columns[place]
+    for place in range(_TILE if len(offsets) else 0):
+        row, column = np.uint32(rows[place]), np.uint32(columns[place])
+        weighed[_EXACT_Y + place] += offsets[row, column, 1] * np.float32(1 / OFFSET_STEPS)
+        weighed[_EXACT_X + place] += offsets[row, column, 0] * np.float32(1 / OFFSET_STEPS)
+
+    tall, wide, half = np.float32(len(votes) / height), np.float32(votes.shape[1] / width), np.float32(0.5)
+    for corner in range(_corners(witness, height, width)):
+        down, right = np.float32(corner >> 1), np.float32(corner & 1)
+        weights, glimpses = weighed[_CORNER_WEIGHT + corner * _TILE :], heard[_GLIMPSES + corner * KEPT * _TILE :]
+        for place in range(_TILE):
+            y, x = (weighed[_EXACT_Y + place] + half) * tall - half, (weighed[_EXACT_X + place] + half) * wide - half
+            row, column = np.floor(y) + down, np.floor(x) + right
+            weights[place] = (np.float32(1) - abs(row - y)) * (np.float32(1) - abs(column - x))
+            heard[_OTHER + place] = _clamp(row, len(votes)) * np.uint32(votes.shape[1]) + _clamp(column, votes.shape[1])
+        for place in range(_TILE):
+            for rank in range(KEPT):
+                glimpses[rank * _TILE + place] = flat[heard[_OTHER + place] * KEPT + rank]
+    if witness.depth < COMPARISON:
+        return
+
+    for place in range(_TILE):
+        heard[_Y + place] = _clamp(weighed[_EXACT_Y + place] + half, height)
+        heard[_X + place] = _clamp(weighed[_EXACT_X + place] + half, width)
+        heard[_OWN + place] = rows[place] * width + columns[place]
+    for place in range(_TILE):
+        other = heard[_Y + place] * width + heard[_X + place]
+        about[_PLACE_COLOUR + place], about[_PLACE_PATCH + place] = distances(here, heard[_OWN + place], there, other)
+    for place in range(_TILE):
+        about[_PLACE_COLOUR + place] = _colour_likeness(about[_PLACE_COLOUR + place])
+        about[_PLACE_PATCH + place] = _patch_likeness(about[_PLACE_PATCH + place])
+    if witness.depth == STUDY:
+        _study(witness, here, heard, weighed, about)
+
+
+@step
+def _study(witness: Witness, here: Array, heard: Array, weighed: Array, about: Array) -> None:
+    """Compare each pixel with those around its place, and weigh them by their likeness."""
+    height, width = here.shape[:2]
+    there, votes, say = witness.descriptors, witness.votes_by_pixel.flat, np.float32(_SAY_OF_A_SAMPLE * witness.weight)
+    for place in range(_TILE):
+        beyond_y = abs(weighed[_EXACT_Y + place] - np.float32(np.int32(heard[_Y + place])))
+        beyond_x = abs(weighed[_EXACT_X + place] - np.float32(np.int32(heard[_X + place])))
+        outside = np.floor(beyond_y + np.float32(0.4)) + np.floor(beyond_x + np.float32(0.4))
+        about[_OUTSIDE + place] = outside / (outside + np.float32(2))
+    for sample in range(SAMPLES):
+        down, right, found = witness.pattern[sample, 0], witness.pattern[sample, 1], heard[sample * _TILE :]
+        for place in range(_TILE):
+            row, column = _clamp(heard[_Y + place] + down, height), _clamp(heard[_X + place] + right, width)
+            heard[_OTHER + place] = row * np.uint32(width) + column
+        for place in range(_TILE):
+            other = heard[_OTHER + place]
+            colour, patch = distances(here, heard[_OWN + place], there, other)
+            found[_FIRST + place], found[_SECOND + place] = votes[other * KEPT], votes[other * KEPT + 1]
+            found[_GAPS + place] = colour << 16 | patch
+    for place in range(SAMPLES * _TILE):
+        colour, patch = _colour_likeness(heard[_GAPS + place] >> 16), _patch_likeness(heard[_GAPS + place] & WHOLE)
+        colour, patch = colour * colour, patch * patch
+        weighed[_COLOUR + place], weighed[_PATCH + place] = colour * colour, patch * patch * patch
+        heard[_SUPPORT + place] = _scaled(heard[_FIRST + place], say * patch)
+    for place in range(_TILE):
+        colour_total = patch_total = np.float32(1e-20)
+        least_colour = least_patch = _FAR
+        for row in range(0, SAMPLES * _TILE, _TILE):
+            colour_total += weighed[_COLOUR + row + place]
+            patch_total += weighed[_PATCH + row + place]
+            gaps = heard[_GAPS + row + place]
+            least_colour, least_patch = min(least_colour, gaps), min(least_patch, np.uint32(gaps << 16))
+        weighed[_COLOUR_TOTAL + place], weighed[_PATCH_TOTAL + place] = colour_total, patch_total
+        about[_ANY_COLOUR + place] = _colour_likeness(least_colour >> 16)
+        about[_ANY_PATCH + place] = _patch_likeness(least_patch >> 16)
+
+
+@helper
+def _scaled(vote: Any, weight: Any) -> Any:
+    return np.uint32(np.int32(np.float32(np.int32(vote >> 16)) * weight) << 16 | vote & WHOLE)
+
+
+@helper
+def _unless_chosen(vote: Any, first: Any, second: Any) -> Any:
+    number = np.int32(vote & WHOLE)
+    return np.uint32(0) if (number == first) | (number == second) else vote
+
+
+@step
+def _nominate(witness: Witness, corners: int, heard: Array, weighed: Array, chosen: Array, best: Array) -> None:
+    """Keep in `best` the strongest vote for a class that is not yet chosen."""
+    weight, first, second = np.float32(witness.weight), chosen[0], chosen[1]
+    for corner in range(corners):
+        weights, glimpses = weighed[_CORNER_WEIGHT + corner * _TILE :], heard[_GLIMPSES + corner * KEPT * _TILE :]
+        for place in range(_TILE):
+            strongest = np.uint32(0)
+            for rank in range(KEPT):
+                strongest = max(strongest, _unless_chosen(glimpses[rank * _TILE + place], first[place], second[place]))
+            best[place] = max(best[place], _scaled(strongest, weight * np.sqrt(weights[place])))
+    for ring in range(0, SAMPLES if witness.depth == STUDY else 0, RING):
+        support = heard[_SUPPORT + ring * _TILE :]
+        for place in range(_TILE):
+            strongest = best[place]
+            for sample in range(RING):
+                strongest = max(strongest, _unless_chosen(support[sample * _TILE + place], first[place], second[place]))
+            best[place] = strongest
+
+
+@step
+def _tally(witness: Witness, corners: int, heard: Array, weighed: Array, classes: Array, said: Array, least: Array) -> None:
+    """Add up what the witness says for one class of each pixel. `least` is scratch."""
+    for corner in range(corners):
+        weights, glimpses = weighed[_CORNER_WEIGHT + corner * _TILE :], heard[_GLIMPSES + corner * KEPT * _TILE :]
+        for place in range(_TILE):
+            share = np.float32(0)
+            for rank in range(KEPT):
+                share += _share(glimpses[rank * _TILE + place], classes[place])
+            said[_AT_PLACE + place] += weights[place] * share
+    for place in range(_TILE):
+        # The fourth root tells a faint chance from none, as a logarithm would.
+        said[_AT_PLACE + place] = np.sqrt(np.sqrt(said[_AT_PLACE + place] * np.float32(1 / WHOLE)))
+    if witness.depth < STUDY:
+        return
+    for place in range(2 * _TILE):
+        least[place] = _FAR
+    for ring in range(0, SAMPLES, RING):
+        found, weights = heard[ring * _TILE :], weighed[ring * _TILE :]
+        near, around = np.float32((ring == 0) / (WHOLE * RING)), np.float32((ring > 0) / (WHOLE * (SAMPLES - RING)))
+        for place in range(_TILE):
+            plain = by_colour = by_patch = np.float32(0)
+            for sample in range(RING):
+                at = sample * _TILE + place
+                part = _share(found[_FIRST + at], classes[place]) + _share(found[_SECOND + at], classes[place])
+                plain += part
+                by_colour += part * weights[_COLOUR + at]
+                by_patch += part * weights[_PATCH + at]
+            said[_NEARBY + place] += near * plain
+            said[_AROUND + place] += around * plain
+            said[_SAME_COLOUR + place] += by_colour
+            said[_SAME_PATCH + place] += by_patch
+        for place in range(_TILE):
+            least_colour, least_patch = least[place], least[_TILE + place]
+            for sample in range(RING):
+                at = sample * _TILE + place
+                gaps = np.uint32(found[_GAPS + at] | -np.int32(np.int32(found[_FIRST + at] & WHOLE) != classes[place]))
+                least_colour, least_patch = min(least_colour, gaps), min(least_patch, np.uint32(gaps << 16))
+            least[place], least[_TILE + place] = least_colour, least_patch
+    for place in range(_TILE):
+        said[_SAME_COLOUR + place] /= np.float32(WHOLE) * weighed[_COLOUR_TOTAL + place]
+        said[_SAME_PATCH + place] /= np.float32(WHOLE) * weighed[_PATCH_TOTAL + place]
+        said[_BEST_COLOUR + place] = _colour_likeness(least[place] >> 16)
+        said[_BEST_PATCH + place] = _patch_likeness(least[_TILE + place] >> 16)
+
+
+@step
+def _add_background(
+    traits: Array,
+    chosen: Array,
+    context: tuple[Array, ...],
+    height: int,
+    width: int,
+    rows: Array,
+    columns: Array,
+    where: Array,
+    out: Array,
+) -> None:
+    """The candidates' traits, and then the context. `where` is scratch."""
+    start = 0
+    for rank in range(CANDIDATES):
+        for trait in traits:
+            target = out[start:]
+            for place in range(_TILE):
+                target[place] = trait[np.uint32(chosen[rank, place] + 1)]
+            start += _TILE
+    for plane in context:
+        tall, wide, half = np.float32(len(plane) / height), np.float32(plane.shape[1] / width), np.float32(0.5)
+        for place in range(_TILE):
+            row, column = (np.float32(rows[place]) + half) * tall, (np.float32(columns[place]) + half) * wide
+            where[place] = (np.int32(row) * plane.shape[1] + np.int32(column)) * plane.shape[2]
         for channel in range(plane.shape[2]):
-            features[pixel, np.uint64(start + channel)] = plane[row, column, channel] * np.float32(1 / 255)
-
-
-@kernel
-def _shortlist(
-    slots: Array, said: Array, weights: Array, widths: Array, traits: Array, candidates: Array, features: Array
-) -> None:
-    """Keep the classes with the most support, and lay out what was said about each."""
-    support = np.empty(_SLOTS, np.float32)
-    for pixel in range(len(slots)):
-        heard = 0
-        while heard < _SLOTS and slots[pixel, heard] >= 0:
-            support[heard] = 0
-            for witness in range(len(weights)):
-                near = said[heard, pixel, witness, _AT_PLACE] + said[heard, pixel, witness, _SAME_PATCH]
-                support[heard] += weights[witness] * near
-            heard += 1
-        column = 0
-        for rank in range(min(heard, CANDIDATES)):
-            best = 0
-            for slot in range(heard):
-                if support[slot] > support[best]:
-                    best = slot
-            support[best] = -1
-            number = candidates[pixel, rank] = slots[pixel, best]
-            for witness in range(len(weights)):
-                # The fourth root tells a faint chance from none, as a logarithm would.
-                features[pixel, column] = np.sqrt(np.sqrt(said[best, pixel, witness, _AT_PLACE]))
-                for fact in range(widths[witness] - 1):
-                    features[pixel, np.uint64(column + 1 + fact)] = said[best, pixel, witness, fact]
-                column += widths[witness]
-            for trait in range(traits.shape[1]):
-                features[pixel, column] = traits[number, trait]
-                column += 1
+            target, source = out[start:], plane.flat
+            for place in range(_TILE):
+                target[place] = _BYTE_AS_FRACTION[source[where[place] + channel]]
+            start += _TILE

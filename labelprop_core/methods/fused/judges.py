@@ -24,9 +24,9 @@ class Hearing:
     index: int
     size: Size
     pixels: Array  # flat indices
-    candidates: Array  # (pixels, CANDIDATES) places in `ids`, or -1
-    features: Array
-    general: Array  # which columns describe a class or a frame, and not a pixel
+    candidates: Array  # (CANDIDATES, pixels) places in `ids`, or -1
+    features: Array  # one column a pixel
+    general: Array  # which features describe a class or a frame, and not a pixel
     ids: Array
 
 
@@ -39,8 +39,7 @@ Judges: TypeAlias = Mapping[str, Judge]
 def judges_from(networks: Mapping[str, Perceptron]) -> Judges:
     def judge(hearing: Hearing) -> Array:
         logits = networks[hearing.stage].logits(hearing.features)
-        for rank in range(1, CANDIDATES):
-            logits[hearing.candidates[:, rank] < 0, rank] = -1e3
+        logits[:CANDIDATES] -= np.float32(1e3) * (hearing.candidates < 0)
         return softmax(logits)
 
     return dict.fromkeys(networks, judge)

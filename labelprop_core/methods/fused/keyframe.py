@@ -7,6 +7,7 @@ import numpy as np
 from ...arrays import Array, ids_in
 from ...motion.descriptors import describe
 from ..protocol import Task
+from .pieces import Pieces
 from .votes import borders, leaders_of, overlap, resize_votes, votes_from_labels
 
 _SPECK = 1e-4  # a share of the picture too small to count
@@ -28,6 +29,7 @@ class Keyframe:
     coarse: Level
     fine: Level
     detail: Array  # uint8 at the working size: 1 where the coarse level has lost the label
+    pieces: Pieces
 
 
 def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
@@ -44,7 +46,8 @@ def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
             for picture in (footage.coarse_picture(anchor.index), footage.picture(anchor.index))
         )
         detail = fine.leaders != leaders_of(resize_votes(coarse.votes, footage.size))
-        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.view(np.uint8)))
+        pieces = Pieces(footage.picture(anchor.index), fine.leaders)
+        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.view(np.uint8), pieces))
     return ids, keyframes
 
 
@@ -64,19 +67,19 @@ class Traits:
         self._lasting = [covers.mean(0) ** 0.25, thinness, steadiness, reliability]
 
     def on_frame(self, index: int, leaders: Array, other_leaders: Array) -> Array:
-        """One row a class. It ends with whether the class has shrunk here, and how well two answers agree on it."""
+        """One column a class. It ends with whether the class has shrunk here, and how well two answers agree on it."""
         nearness = [1 / abs(index - key) for key in self._cover]
         usual = np.average(list(self._cover.values()), 0, nearness)
         cover = self._cover_of(leaders[::2, ::2])
         growth = (cover + _SPECK) / (cover + usual + 2 * _SPECK)
         agreement = overlap(leaders[::2, ::2], other_leaders[::2, ::2], self._classes)
-        return np.stack([*self._lasting, growth, agreement], 1, dtype=np.float32)
+        return np.stack([*self._lasting, growth, agreement], dtype=np.float32)
 
     def lean_to_small_classes(self, candidates: Array, probabilities: Array) -> Array:
         """In a close call, a pixel lost from a pole costs far more than one lost from a wall."""
-        named = probabilities[:, : candidates.shape[1]]
+        named = probabilities[: len(candidates)]
         leaning = named * self._lean[candidates]
-        return leaning * (named.sum(1) / (leaning.sum(1) + 1e-9))[:, None]
+        return leaning * (named.sum(0) / (leaning.sum(0) + np.float32(1e-9)))
 
     def _cover_of(self, leaders: Array) -> Array:
         return np.bincount(leaders.ravel(), minlength=self._classes) / leaders.size

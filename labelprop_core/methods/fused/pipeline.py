@@ -84,12 +84,12 @@ class _Span:
 
     def sweep(self, side: int, tracks: Iterator[Track]) -> Generator[Sighting]:
         keyframe, frames = self._keyframes[side], self._task.away_from(self._task.anchors[side])
-        last = keyframe.coarse
+        footage, last, poses = self._task.footage, keyframe.coarse, keyframe.pieces.start
         for index, track in zip(frames, tracks, strict=True):
             opinions = self._opinions(index)
-            step = self._task.footage.coarse_flow(index, index - frames.step)
-            last = self._stages.sweep(index, keyframe, track, opinions, step, last)
-            yield Sighting(index, keyframe, track, opinions, last.votes)
+            poses = keyframe.pieces.follow(poses, footage.picture(index), footage.coarse_flow(index - frames.step, index))
+            last = self._stages.sweep(index, keyframe, track, poses, opinions, last)
+            yield Sighting(index, keyframe, track, poses, opinions, last.votes)
 
     def pair_up(self, sweeps: Sequence[Iterator[Sighting]]) -> Iterator[list[Sighting]]:
         """Each frame's sightings, once all are in. Two sweeps cross in the middle, so that is where results begin."""
@@ -99,16 +99,16 @@ class _Span:
                 if len(abreast) == 1:
                     yield [seen]
                 elif seen.index in self._waiting:
-                    offsets, doubts, votes, *opinions = self._waiting[seen.index]
+                    offsets, doubts, poses, votes, *opinions = self._waiting[seen.index]
                     yield [
-                        Sighting(seen.index, self._keyframes[1 - side], Track(offsets, doubts), opinions, votes),
+                        Sighting(seen.index, self._keyframes[1 - side], Track(offsets, doubts), poses, opinions, votes),
                         seen,
                     ]
                 else:
-                    self._waiting[seen.index] = [seen.track.offsets, seen.track.doubts, seen.votes, *seen.opinions]
+                    self._waiting[seen.index] = [seen.track.offsets, seen.track.doubts, seen.poses, seen.votes, *seen.opinions]
 
     def finish(self, sightings: list[Sighting]) -> FrameResult:
-        votes = self._stages.finish(sightings, self._closeup())
+        votes = self._stages.finish(sightings, self._closeup)
         result = enlarge(result_from_votes(sightings[0].index, votes, self._stages.ids), self._task.footage.source.size)
         for seen in sightings[::-1] if self._slivers else ():
             self._slivers[seen.keyframe.index].restore(result, seen.track)
@@ -116,7 +116,7 @@ class _Span:
 
     def _opinions(self, index: int) -> Sequence[Array]:
         if index in self._waiting:
-            return self._waiting[index][3:]
+            return self._waiting[index][4:]
         picture = self._task.footage.coarse_picture(index)
         if self._adviser is None:
             return [self._appearance.votes(picture, None)]

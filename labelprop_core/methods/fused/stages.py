@@ -6,24 +6,25 @@
 4. Polish: pixels that are still contested, given their neighbours' answers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from ...arrays import Array, Flow
+from ...arrays import Array
 from ...motion.descriptors import describe
 from ...motion.flow import in_steps, resize_flow, sample
 from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, places_of
 from ..protocol import Task
 from .closeup import Closeup
-from .evidence import Evidence, Witness, sample_pattern
+from .evidence import Evidence
 from .judges import MERGE, POLISH, REFINE, SWEEP, Hearing, Judges
 from .keyframe import Keyframe, Level, Traits
-from .votes import SHARE, WHOLE, borders, cast_votes, empty_votes, leaders_of, speakers, spread_over_blocks
+from .votes import KEPT, borders, cast_votes, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
+from .witness import Witness, sample_pattern, witness
 
-_CHUNK = 1024
+_CHUNK = 1984
 _BLOCK = 5  # where all witnesses agree, one pixel speaks for a block this wide,
 _SETTLED = {SWEEP: 0.9, MERGE: 0.98}  # if it is this sure
 _CONTESTED = {REFINE: 0.15, POLISH: 0.12}  # the runner-up's probability at which a stage looks again
@@ -38,6 +39,7 @@ class Sighting:
     index: int
     keyframe: Keyframe
     track: Track
+    poses: Array  # of the keyframe's pieces
     opinions: Sequence[Array]  # votes that need no motion: those of appearance, and of an adviser if there is one
     votes: Array
 
@@ -50,49 +52,55 @@ class Stages:
     traits: Traits
 
     def sweep(
-        self, index: int, keyframe: Keyframe, track: Track, opinions: Sequence[Array], step: Flow, last: Level
+        self, index: int, keyframe: Keyframe, track: Track, poses: Array, opinions: Sequence[Array], last: Level
     ) -> Level:
-        """`step` leads to the frame before this one in the sweep, and `last` is the answer there."""
-        descriptors = describe(self.task.footage.coarse_picture(index))
+        """`last` is the answer for the frame before this one in the sweep."""
+        footage, key = self.task.footage, keyframe.coarse
+        descriptors = describe(footage.coarse_picture(index))
+        step = footage.coarse_flow(index, index - 1 if index > keyframe.index else index + 1)
         to_last, to_key = in_steps(step, OFFSET_STEPS), self._coarse_offsets(track)
+        pieces = keyframe.pieces.draw(poses, descriptors, key.descriptors)
+        unmoved = witness(key.votes, 0.1, descriptors=key.descriptors)
         witnesses = [
-            Witness(last.votes, 1, last.descriptors, _WIDE, to_last),
-            Witness(keyframe.coarse.votes, 0.5, keyframe.coarse.descriptors, _WIDE, to_key),
-            *_two([Witness(opinion, 0.7) for opinion in opinions]),
+            witness(last.votes, 1, to_last, last.descriptors, _WIDE),
+            witness(key.votes, 0.5, to_key, key.descriptors, _WIDE),
+            unmoved if _camera_is_still(to_key) else unmoved.silenced(),
+            witness(pieces.votes, 0.8),
+            *_two([witness(opinion, 0.6) for opinion in opinions]),
         ]
         expected = sample(last.leaders, places_of(to_last), nearest=True)
         tracked = expected.copy()  # a track that leaves the picture disputes nothing
-        cv2.remap(keyframe.coarse.leaders, places_of(to_key), None, cv2.INTER_NEAREST, tracked, cv2.BORDER_TRANSPARENT)
-        disputed = borders(expected) | (tracked != expected) | (leaders_of(opinions[0]) != expected)
-        traits = self.traits.on_frame(index, expected, leaders_of(opinions[0]))
-        evidence = Evidence(descriptors, witnesses, traits, self._context(index, keyframe, track))
+        cv2.remap(key.leaders, places_of(to_key), None, cv2.INTER_NEAREST, tracked, cv2.BORDER_TRANSPARENT)
+        by_looks = leaders_of(opinions[0])
+        disputed = borders(expected) | (tracked != expected) | (by_looks != expected) | pieces.contradicts(expected)
+        context = [*self._context(index, keyframe, track), pieces.quality]
+        evidence = Evidence(descriptors, witnesses, self.traits.on_frame(index, expected, by_looks), context)
         votes = self._decide_by_blocks(SWEEP, index, evidence, expected, disputed)
         return Level(votes, descriptors, leaders_of(votes))
 
-    def finish(self, sightings: Sequence[Sighting], closeup: Closeup) -> Array:
+    def finish(self, sightings: Sequence[Sighting], closeup: Callable[[], Closeup]) -> Array:
         """The frame's votes at the working size. The nearer keyframe's sighting comes first."""
         near, far = sightings[0], sightings[-1]
         # With one keyframe, its doubts stand in for the other's; the context says that there is only one.
         context = [plane for seen in (near, far) for plane in self._context(seen.index, seen.keyframe, seen.track)]
         traits = self.traits.on_frame(near.index, leaders_of(near.votes), leaders_of(far.votes))
-        return self._refine(sightings, self._merge(sightings, traits, context), closeup, traits, context)
+        votes = self._merge(sightings, traits, context) if MERGE in self.judges else near.votes
+        return self._refine(sightings, votes, closeup(), traits, context) if REFINE in self.judges else votes
 
     def _merge(self, sightings: Sequence[Sighting], traits: Array, context: list[Array]) -> Array:
         near = sightings[0]
         descriptors = describe(self.task.footage.coarse_picture(near.index))
+        keys = [(seen.keyframe.coarse, self._coarse_offsets(seen.track)) for seen in sightings]
+        pieces = [seen.keyframe.pieces.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sightings]
         witnesses = [
-            *_two([Witness(seen.votes, 1, descriptors, _WIDEST) for seen in sightings]),
-            *_two(
-                [
-                    Witness(seen.keyframe.coarse.votes, 0.3, offsets=self._coarse_offsets(seen.track))
-                    for seen in sightings
-                ]
-            ),
-            *_two([Witness(opinion, 0.4) for opinion in near.opinions]),
+            *_two([witness(seen.votes, say, descriptors=descriptors, pattern=_WIDEST) for seen, say in zip(sightings, (1, 0.8), strict=False)]),
+            *_two([witness(key.votes, 0.3, offsets, key.descriptors) for key, offsets in keys]),
+            *_two([witness(drawing.votes, 0.5) for drawing in pieces]),
+            *_two([witness(opinion, 0.4) for opinion in near.opinions]),
         ]
         expected = leaders_of(near.votes)
         disputed = borders(expected) | (leaders_of(sightings[-1].votes) != expected)
-        evidence = Evidence(descriptors, witnesses, traits, context)
+        evidence = Evidence(descriptors, witnesses, traits, [*context, pieces[0].quality, pieces[-1].quality])
         return self._decide_by_blocks(MERGE, near.index, evidence, expected, disputed)
 
     def _refine(
@@ -100,25 +108,34 @@ class Stages:
     ) -> Array:
         index, size = sightings[0].index, self.task.footage.size
         descriptors = describe(self.task.footage.picture(index))
-        unsure = borders(leaders_of(merged)) | (merged[..., SHARE, 1] > _CONTESTED[REFINE] * WHOLE)
+        coarse = witness(merged, 1, descriptors=descriptors, pattern=_NEAR)
+        unsure = borders(leaders_of(merged)) | likelier_than(merged[..., 1], _CONTESTED[REFINE])
         disputed = cv2.resize(unsure.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        keys = []
+        keys, pieces = [], []
         for seen in sightings:
             level, offsets = seen.keyframe.fine, seen.track.offsets
-            keys.append(Witness(level.votes, 0.4, level.descriptors, _NEAR, offsets))
+            keys.append(witness(level.votes, 0.4, offsets, level.descriptors, _NEAR))
+            pieces.append(seen.keyframe.pieces.draw(seen.poses, descriptors, level.descriptors))
             disputed |= sample(seen.keyframe.detail, places_of(offsets), nearest=True)
+        disputed |= pieces[0].contradicts(leaders_of(coarse.votes_by_pixel))
         pixels = np.flatnonzero(disputed.view(bool))
-        coarse = Witness(merged, 1, descriptors, _NEAR)
-        looks = [Witness(sightings[0].opinions[0], 0.1), Witness(closeup.votes(index, descriptors, pixels), 0.2)]
-        refined = coarse.votes_by_pixel.reshape(*size, *merged.shape[2:]).copy()
-        self._decide(
-            REFINE, index, Evidence(descriptors, [coarse, *_two(keys), *looks], traits, context), pixels, refined
-        )
+        witnesses = [
+            coarse,
+            *_two(keys),
+            *_two([witness(drawing.votes, 0.9) for drawing in pieces]),
+            witness(sightings[0].opinions[0], 0.1),
+            witness(closeup.votes(index, descriptors, pixels), 0.2),
+        ]
+        evidence = Evidence(descriptors, witnesses, traits, [*context, pieces[0].quality, pieces[-1].quality])
+        refined = coarse.votes_by_pixel.copy()
+        self._decide(REFINE, index, evidence, pixels, refined)
+        if POLISH not in self.judges:
+            return refined
 
-        contested = pixels[refined.reshape(-1, *refined.shape[2:])[pixels, SHARE, 1] > _CONTESTED[POLISH] * WHOLE]
+        contested = pixels[likelier_than(refined.reshape(-1, KEPT)[pixels, 1], _CONTESTED[POLISH])]
+        witnesses = [witness(refined, 1, descriptors=descriptors, pattern=_NEAR)]
         polished = refined.copy()
-        evidence = Evidence(descriptors, [Witness(refined, 1, descriptors, _NEAR)], traits, context[1::2])
-        self._decide(POLISH, index, evidence, contested, polished)
+        self._decide(POLISH, index, Evidence(descriptors, witnesses, traits, context[1::2]), contested, polished)
         return polished
 
     def _coarse_offsets(self, track: Track) -> Array:
@@ -136,12 +153,12 @@ class Stages:
         self._decide(stage, index, evidence, speakers(disputed.shape, _BLOCK).ravel(), votes)
         votes = spread_over_blocks(votes, _BLOCK)
         # A border may run through a block, and its speaker does not speak for the far side.
-        unsettled = (votes[..., SHARE, 0] < _SETTLED[stage] * WHOLE) | (leaders_of(votes) != expected)
+        unsettled = ~likelier_than(votes[..., 0], _SETTLED[stage]) | (leaders_of(votes) != expected)
         self._decide(stage, index, evidence, np.flatnonzero(disputed | unsettled), votes)
         return votes
 
     def _decide(self, stage: str, index: int, evidence: Evidence, pixels: Array, votes: Array) -> None:
-        for start in range(0, len(pixels) if stage in self.judges else 0, _CHUNK):
+        for start in range(0, len(pixels), _CHUNK):
             self.task.control.check()
             chunk = pixels[start : start + _CHUNK]
             candidates, features = evidence.on(chunk)
@@ -153,5 +170,8 @@ class Stages:
 
 
 def _two(witnesses: list[Witness]) -> list[Witness]:
-    """Exactly two witnesses of a kind, since a network's inputs are fixed. A missing one has nothing to say."""
-    return [*witnesses, Witness(None, 0, pattern=witnesses[0].pattern)][:2]
+    return [*witnesses, witnesses[0].silenced()][:2]
+
+
+def _camera_is_still(offsets: Array) -> bool:
+    return bool((np.abs(offsets[::8, ::8]).max(2) <= OFFSET_STEPS // 2).mean() > 0.5)

@@ -1,6 +1,7 @@
-"""Votes: the three most likely classes of each pixel, as uint16 (height, width, 2, 3).
+"""Votes: the three most likely classes of each pixel, as uint32 (height, width, 3), the likeliest first.
 
-`[y, x, CLASS]` numbers classes within one span, and `[y, x, SHARE]` holds their probabilities in 65535ths.
+A vote's low 16 bits number a class within one span, and its high 16 bits hold that class's probability in 65535ths.
+So the greater of two votes is the likelier, and ranking them needs no branch.
 """
 
 from typing import Any
@@ -12,13 +13,28 @@ from ...arrays import Array, Size
 from ...jit import helper, kernel
 from ...result import CERTAIN, FrameResult
 
-CLASS, SHARE = 0, 1
 KEPT = 3
 WHOLE = 65535
 
 
 def empty_votes(size: Size) -> Array:
-    return np.zeros((*size, 2, KEPT), np.uint16)
+    return np.zeros((*size, KEPT), np.uint32)
+
+
+def classes_of(votes: Array) -> Array:
+    return votes.astype(np.uint16)
+
+
+def shares_of(votes: Array) -> Array:
+    return (votes >> 16) * np.float32(1 / WHOLE)
+
+
+def leaders_of(votes: Array) -> Array:
+    return classes_of(votes[..., 0])
+
+
+def likelier_than(votes: Array, probability: float) -> Array:
+    return votes > np.uint32(int(probability * WHOLE) << 16)
 
 
 def votes_from_labels(labels: Array, size: Size) -> Array:
@@ -31,12 +47,7 @@ def votes_from_labels(labels: Array, size: Size) -> Array:
 def resize_votes(votes: Array, size: Size) -> Array:
     if votes.shape[:2] == size:
         return votes
-    flat = votes.reshape(*votes.shape[:2], -1)
-    return cv2.resize(flat, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT).reshape(*size, 2, KEPT)
-
-
-def leaders_of(votes: Array) -> Array:
-    return cv2.extractChannel(votes.reshape(*votes.shape[:2], -1), CLASS * KEPT)
+    return cv2.resize(votes.view(np.int32), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT).view(np.uint32)
 
 
 def borders(leaders: Array, window: int = 3) -> Array:
@@ -61,24 +72,25 @@ def speakers(size: Size, block: int) -> Array:
 def spread_over_blocks(votes: Array, block: int) -> Array:
     """Give every pixel the votes of its block's speaker."""
     height, width = votes.shape[:2]
-    spoken = votes.reshape(-1, 2, KEPT).take(speakers((height, width), block), 0)
+    spoken = votes.reshape(-1, KEPT).take(speakers((height, width), block), 0)
     whole_blocks = resize_votes(spoken, (spoken.shape[0] * block, spoken.shape[1] * block))
     return np.ascontiguousarray(whole_blocks[:height, :width])
 
 
 @helper
-def _insert(votes: Array, pixel: int, number: Any, probability: float) -> None:
-    share = np.uint16(min(probability, 1) * WHOLE)
-    for rank in range(KEPT):
-        if share > votes[pixel, SHARE, rank]:
-            share, votes[pixel, SHARE, rank] = votes[pixel, SHARE, rank], share
-            number, votes[pixel, CLASS, rank] = votes[pixel, CLASS, rank], number
+def vote_for(number: Any, probability: Any) -> Any:
+    return np.uint32(np.int32(probability * np.float32(WHOLE)) << 16 | number)
+
+
+@helper
+def ranked(first: Any, second: Any, third: Any, vote: Any) -> tuple[Any, Any, Any]:
+    """The three best of three ranked votes and one more."""
+    return max(first, vote), max(second, min(first, vote)), max(third, min(second, vote))
 
 
 @kernel
 def _count_labels(labels: Array, cover: Array, votes: Array) -> None:
     height, width = votes.shape[:2]
-    flat = votes.reshape(-1, 2, KEPT)
     tall, wide = labels.shape[0] / height, labels.shape[1] / width
     for y in range(height):
         top = int(y * tall)
@@ -89,30 +101,35 @@ def _count_labels(labels: Array, cover: Array, votes: Array) -> None:
             for row in range(top, bottom):
                 for column in range(left, right):
                     cover[labels[row, column]] += 1
+            first = second = third = np.uint32(0)
             for row in range(top, bottom):
                 for column in range(left, right):
-                    number = np.int64(labels[row, column])
-                    _insert(flat, y * width + x, number, cover[number] / ((bottom - top) * (right - left)))
+                    number = labels[row, column]
+                    vote = vote_for(number, cover[number] / ((bottom - top) * (right - left)))
+                    first, second, third = ranked(first, second, third, vote)
                     cover[number] = 0
+            votes[y, x, 0], votes[y, x, 1], votes[y, x, 2] = first, second, third
 
 
 @kernel
 def cast_votes(pixels: Array, classes: Array, probabilities: Array, votes: Array) -> None:
-    """Replace the votes of `pixels` (flat indices). `classes` has one row for each of them, or one for all."""
-    flat = votes.reshape(-1, 2, KEPT)
-    for row in range(len(pixels)):
-        pixel, names = pixels[row], min(row, len(classes) - 1)
-        for rank in range(KEPT):
-            flat[pixel, CLASS, rank], flat[pixel, SHARE, rank] = max(classes[names, 0], 0), 0
-        for column in range(classes.shape[1]):
-            if classes[names, column] >= 0 and probabilities[row, column] * WHOLE > flat[pixel, SHARE, KEPT - 1]:
-                _insert(flat, pixel, classes[names, column], probabilities[row, column])
+    """Replace the votes of `pixels` (flat indices). `classes` has one column for each of them, or one for all."""
+    count = len(pixels)
+    first, second, third = np.zeros(count, np.uint32), np.zeros(count, np.uint32), np.zeros(count, np.uint32)
+    for row in range(len(classes)):
+        for place in range(count):
+            number = max(classes[row, place] if classes.shape[1] > 1 else classes[row, 0], 0)
+            vote = vote_for(number, probabilities[row, place])
+            first[place], second[place], third[place] = ranked(first[place], second[place], third[place], vote)
+    flat = votes.reshape(-1, KEPT)
+    for place, pixel in enumerate(pixels):
+        flat[pixel, 0], flat[pixel, 1], flat[pixel, 2] = first[place], second[place], third[place]
 
 
 def result_from_votes(index: int, votes: Array, ids: Array) -> FrameResult:
     planes = KEPT, *votes.shape[:2]
     result = FrameResult(index, np.empty(planes, np.uint16), np.empty(planes, np.uint8))
-    _write_planes(votes.reshape(-1, 2, KEPT), ids, result.ids.reshape(KEPT, -1), result.levels.reshape(KEPT, -1))
+    _write_planes(votes.reshape(-1, KEPT), ids, result.ids.reshape(KEPT, -1), result.levels.reshape(KEPT, -1))
     return result
 
 
@@ -122,7 +139,7 @@ def _write_planes(votes: Array, ids: Array, out_ids: Array, out_levels: Array) -
         left = CERTAIN
         for rank in range(KEPT):
             # Only paint is certain.
-            level = min((votes[pixel, SHARE, rank] + 128) // 257, left, CERTAIN - 1)
+            level = min(((votes[pixel, rank] >> 16) + 128) // 257, left, CERTAIN - 1)
             left -= level
-            out_ids[rank, pixel] = ids[votes[pixel, CLASS, rank if level else 0]]
+            out_ids[rank, pixel] = ids[np.uint16(votes[pixel, rank if level else 0])]
             out_levels[rank, pixel] = level

@@ -1,0 +1,256 @@
+"""A keyframe's small things, each followed as a whole.
+
+Flow is estimated in patches, so a pole or a distant walker goes with whatever lies behind it. A piece is matched by its
+own pixels alone, and keeps its shape.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ...arrays import Array, Flow, Picture
+from ...jit import helper, kernel, step
+from ...motion.descriptors import distances, opponent_colours
+from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
+
+_LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
+_POINTS = 128  # of a piece, by which it is matched
+_RIM, _RIM_WEIGHT = 2, 0.3  # pixels around a piece, which give a plain one its contrast
+_MARGIN = 4  # pixels on each side of a border, over which a piece's vote fades
+
+# A pose: the piece's centre, its size against the keyframe's, how well it matches, and its velocity in the first three.
+_X, _Y, _SCALE, _MISMATCH, _VELOCITY = range(5)
+_POSE = _VELOCITY + 3
+_INERTIA = 0.6  # how far the piece's own velocity outweighs the flow
+_COST_A_PIXEL, _COST_OF_SCALING = 0.01, 0.1  # of straying from the expected motion
+_ADAPTING = 0.15  # how fast its colours follow the footage
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """Pieces in one frame."""
+
+    votes: Array  # their fourth roots rise evenly from 0, a margin outside a piece, to 1, a margin inside it
+    quality: Array  # uint8 (height, width, 3): how well the first piece matches as a whole, in colour and in patch
+
+    def contradicts(self, leaders: Array) -> Array:
+        return likelier_than(self.votes[..., 0], 0.45**4) & (leaders_of(self.votes) != leaders)
+
+
+class Pieces:
+    """Everything is at the working size."""
+
+    def __init__(self, picture: Picture, labels: Array) -> None:
+        self._size = labels.shape
+        parts, boxes = _connected_parts(labels)
+        areas = boxes[:, 4]
+        small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * labels.size) & (min(labels.shape) > 1))
+        kept = small[np.argsort(-areas[small], kind="stable")[:_MOST]]
+        self._classes = boxes[kept, 5]
+        self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
+        self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
+        self._frames = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
+        self.start = np.zeros((len(kept), _POSE), np.float32)
+        self.start[:, _SCALE] = 1
+        colours, outlines, filled = opponent_colours(picture), [np.zeros(0, np.float32)], 0
+        for piece, part in enumerate(kept):
+            left, top = np.maximum(boxes[part, :2] - _MARGIN - 1, 0)
+            right, bottom = boxes[part, 2:4] + _MARGIN + 2
+            depth = _signed_depth(parts[top:bottom, left:right] == part)
+            near = np.flatnonzero(depth >= -_RIM)
+            # The golden ratio spreads the points evenly, with no pattern that a shape's width could repeat.
+            rows, columns = np.divmod(near[(np.arange(_POINTS) * 0.618034 % 1 * len(near)).astype(int)], depth.shape[1])
+            places = np.stack([columns + left, rows + top], 1)
+            self.start[piece, :_SCALE] = places.mean(0)
+            self._points[piece, :, :2] = places - places.mean(0)
+            self._points[piece, :, 2] = np.where(depth[rows, columns] > 0, 1, _RIM_WEIGHT)
+            self._looks[piece] = colours[rows + top, columns + left]
+            self._frames[piece] = left, top, *depth.shape[::-1], filled
+            outlines.append(depth.ravel())
+            filled += depth.size
+        self._outlines = np.concatenate(outlines)
+
+    def follow(self, poses: Array, picture: Picture, flow: Flow) -> Array:
+        """The poses in the next frame, which is `picture`. `flow` leads to it, and is of any size.
+
+        Pieces learn how they look as they go, so call it for each frame in turn, beginning with `start`.
+        """
+        moved = poses.copy()
+        _follow(moved, self._points, self._looks, opponent_colours(picture), flow, poses is self.start)
+        return moved
+
+    def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> Drawing:
+        """At the size of the descriptors, which are the frame's and the keyframe's."""
+        size = descriptors.shape[:2]
+        drawing = Drawing(empty_votes(size), np.zeros((*size, 3), np.uint8))
+        shapes = self.start, self._classes, self._frames, self._outlines
+        _draw(poses, *shapes, *self._size, descriptors, key_descriptors, drawing.votes, drawing.quality)
+        return drawing
+
+
+def _signed_depth(inside: Array) -> Array:
+    """How far each pixel's centre is inside the border, or below 0, outside it."""
+    within, without = (cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3) for mask in (inside, ~inside))
+    return np.where(inside, np.minimum(within - 0.5, _MARGIN), 0.5 - without)
+
+
+@helper
+def _root(parents: Array, part: int) -> int:
+    while parents[part] != part:
+        parents[part] = parents[parents[part]]
+        part = parents[part]
+    return part
+
+
+@kernel
+def _connected_parts(labels: Array) -> tuple[Array, Array]:
+    """Each pixel's part, and each part's left, top, right, bottom, area and class.
+
+    OpenCV would take a pass for each class, and importing scikit-image takes longer than a short span.
+    """
+    height, width = labels.shape
+    parts, parents, count = np.empty((height, width), np.int32), np.empty(labels.size, np.int32), 0
+    for y in range(height):
+        for x in range(width):
+            part = -1
+            for row, column in ((y, x - 1), (y - 1, x - 1), (y - 1, x), (y - 1, x + 1)):
+                if row >= 0 and 0 <= column < width and labels[row, column] == labels[y, x] and parts[row, column] != part:
+                    other = _root(parents, parts[row, column])
+                    part = other if part < 0 else part
+                    parents[other] = part
+            if part < 0:
+                part = parents[count] = count
+                count += 1
+            parts[y, x] = part
+    boxes = np.zeros((count, 6), np.int64)
+    for y in range(height):
+        for x in range(width):
+            part = parts[y, x] = _root(parents, parts[y, x])
+            if boxes[part, 4] == 0:
+                boxes[part, 0], boxes[part, 1], boxes[part, 5] = x, y, labels[y, x]
+            boxes[part, 0], boxes[part, 2], boxes[part, 3] = min(boxes[part, 0], x), max(boxes[part, 2], x), y
+            boxes[part, 4] += 1
+    return parts, boxes
+
+
+@helper
+def _between(image: Array, row: Any, column: Any, channel: int, down: Any, right: Any) -> Any:
+    one = np.uint32(1)
+    upper = np.float32(image[row, column, channel])
+    upper += right * (np.float32(image[row, column + one, channel]) - upper)
+    lower = np.float32(image[row + one, column, channel])
+    lower += right * (np.float32(image[row + one, column + one, channel]) - lower)
+    return upper + down * (lower - upper)
+
+
+@step
+def _mismatch(points: Array, looks: Array, colours: Array, x: Any, y: Any, scale: Any, adapting: Any) -> Any:
+    """From 0 to 1. No point counts for much, as some are hidden or show the background. `looks` move by `adapting`."""
+    total, weights = np.float32(0.5), np.float32(1)
+    for point in range(len(points)):
+        at_x, at_y = x + scale * points[point, 0], y + scale * points[point, 1]
+        if 0 <= at_x < colours.shape[1] - 1 and 0 <= at_y < len(colours) - 1:
+            row, column, gap = np.uint32(at_y), np.uint32(at_x), np.float32(0)
+            for channel in range(3):
+                seen = _between(colours, row, column, channel, at_y - np.float32(row), at_x - np.float32(column))
+                gap += abs(seen - looks[point, channel])
+                looks[point, channel] += adapting * (seen - looks[point, channel])
+            total += points[point, 2] * gap / (gap + np.float32(20))
+            weights += points[point, 2]
+    return total / weights
+
+
+@step
+def _flow_of(pose: Array, points: Array, flow: Flow, zoom: float, motion: Array) -> tuple[Any, Any, Any]:
+    """The shift and the growth that most of the flow under a piece agrees on. `motion` is scratch."""
+    right = down = growth = 0.0
+    for point in range(len(points)):
+        x, y = (pose[_X] + pose[_SCALE] * points[point, 0]) / zoom, (pose[_Y] + pose[_SCALE] * points[point, 1]) / zoom
+        row, column = min(max(int(y), 0), len(flow) - 1), min(max(int(x), 0), flow.shape[1] - 1)
+        motion[point, 0], motion[point, 1] = zoom * flow[row, column, 0], zoom * flow[row, column, 1]
+    for tolerance in (1e6, 9.0, 1.0, 1.0):
+        weights = across = along = outward = spread = 0.0
+        for point in range(len(points)):
+            x, y = pose[_SCALE] * points[point, 0], pose[_SCALE] * points[point, 1]
+            gap_x, gap_y = motion[point, 0] - right, motion[point, 1] - down
+            weight = 1 / (tolerance + gap_x * gap_x + gap_y * gap_y)
+            weights, across, along = weights + weight, across + weight * gap_x, along + weight * gap_y
+            outward, spread = outward + weight * (gap_x * x + gap_y * y), spread + weight * (x * x + y * y + 20)
+        right, down, growth = right + across / weights, down + along / weights, outward / spread
+    return right, down, growth
+
+
+@kernel
+def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, flow: Flow, at_rest: bool) -> None:
+    motion, still = np.empty((_POINTS, 2), np.float32), np.float32(0)
+    for piece in range(len(poses)):
+        pose, points, looks = poses[piece], all_points[piece], all_looks[piece]
+        carried = _flow_of(pose, points, flow, len(colours) / len(flow), motion)
+        own = carried if at_rest else (float(pose[_VELOCITY]), float(pose[_VELOCITY + 1]), float(pose[_VELOCITY + 2]))
+        right, down = carried[0] + _INERTIA * (own[0] - carried[0]), carried[1] + _INERTIA * (own[1] - carried[1])
+        growth = carried[2] + _INERTIA * (own[2] - carried[2])
+        best, lowest = carried, np.inf
+        # Some guesses, and then ever finer steps along each axis.
+        for attempt in range(7 + 18):
+            if attempt < 2:
+                trial = own if attempt else carried
+            elif attempt < 7:
+                trial = right + 1.5 * (attempt - 4), down, growth
+            else:
+                axis, stride = (attempt - 7) // 2 % 3, (attempt % 2 * 2 - 1) * 0.5 ** ((attempt - 7) // 6)
+                trial = best[0] + stride * (axis == 0), best[1] + stride * (axis == 1), best[2] + stride * (axis == 2) / 50
+            x, y, scale = pose[_X] + trial[0], pose[_Y] + trial[1], pose[_SCALE] * (1 + trial[2])
+            cost = _mismatch(points, looks, colours, np.float32(x), np.float32(y), np.float32(scale), still)
+            cost += _COST_A_PIXEL * min(np.hypot(trial[0] - right, trial[1] - down), 6)
+            cost += _COST_OF_SCALING * abs(trial[2] - growth)
+            if cost < lowest:
+                best, lowest = trial, cost
+        pose[_X], pose[_Y] = pose[_X] + best[0], pose[_Y] + best[1]
+        pose[_SCALE] = min(max(pose[_SCALE] * (1 + best[2]), 0.1), 4)
+        for axis in range(3):
+            pose[_VELOCITY + axis] = (own[axis] + best[axis]) / 2
+        # A piece that was once lost may have settled on something else, so a mismatch is slow to be forgotten.
+        mismatch = _mismatch(points, looks, colours, pose[_X], pose[_Y], pose[_SCALE], np.float32(_ADAPTING))
+        pose[_MISMATCH] = max(mismatch, 0.85 * pose[_MISMATCH] + 0.15 * mismatch)
+
+
+@kernel
+def _draw(
+    poses: Array,
+    starts: Array,
+    classes: Array,
+    frames: Array,
+    outlines: Array,
+    working_height: int,
+    working_width: int,
+    here: Array,
+    key: Array,
+    votes: Array,
+    quality: Array,
+) -> None:
+    height, width = votes.shape[:2]
+    tall, wide = working_height / height, working_width / width
+    for piece in range(len(poses)):
+        pose, start, (left, top, across, along, first) = poses[piece], starts[piece], frames[piece]
+        outline, scale = outlines[first : first + across * along].reshape(along, across, 1), pose[_SCALE]
+        # Where the outline's first pixel has gone.
+        origin_x, origin_y = pose[_X] + scale * (left - start[_X]), pose[_Y] + scale * (top - start[_Y])
+        for row in range(max(int(origin_y / tall), 0), min(int((origin_y + scale * along) / tall) + 1, height)):
+            y = min(max(((row + 0.5) * tall - 0.5 - origin_y) / scale, 0), along - 1.001)
+            for column in range(max(int(origin_x / wide), 0), min(int((origin_x + scale * across) / wide) + 1, width)):
+                x = min(max(((column + 0.5) * wide - 0.5 - origin_x) / scale, 0), across - 1.001)
+                depth = _between(outline, np.uint32(y), np.uint32(x), 0, np.float32(y % 1), np.float32(x % 1))
+                if depth <= -_MARGIN:
+                    continue
+                vote, own = vote_for(classes[piece], (0.5 + 0.5 * depth / _MARGIN) ** 4), votes[row, column]
+                if vote > own[0]:
+                    key_row, key_column = int((top + y + 0.5) / tall), int((left + x + 0.5) / wide)
+                    colour, patch = distances(here, row * width + column, key, key_row * width + key_column)
+                    quality[row, column, 0] = 255 * (1 - pose[_MISMATCH])
+                    quality[row, column, 1], quality[row, column, 2] = 12240 // (48 + colour), 40800 // (160 + patch)
+                if own[0] & 0xFFFF == classes[piece]:
+                    own[0] = max(own[0], vote)
+                else:
+                    own[0], own[1], own[2] = ranked(own[0], own[1], own[2], vote)
