@@ -13,7 +13,7 @@ import numpy as np
 
 from ..arrays import VOID, Array
 from ..methods.fused.evidence import CANDIDATES
-from ..methods.fused.judges import MERGE, POLISH, REFINE, STAGES, SWEEP, Hearing, Judges, judges_from
+from ..methods.fused.judges import MERGE, REFINE, STAGES, SWEEP, Hearing, Judges, judges_from
 from ..methods.fused.perceptron import Perceptron
 from ..methods.protocol import Task
 from ..parallel import parallel_map
@@ -24,7 +24,7 @@ Pipeline: TypeAlias = Callable[[Task, Judges], Iterator[FrameResult]]
 
 _HIDDEN = 48, 24
 _BATCH, _EPOCHS = 512, 20
-_LESSONS_A_FRAME = {SWEEP: 2500, MERGE: 5000, REFINE: 12000, POLISH: 12000}  # if every pixel were heard
+_LESSONS_A_FRAME = {SWEEP: 2500, MERGE: 5000, REFINE: 12000}  # if every pixel were heard
 _VAGUENESS = 0.2
 _SMALL_CLASS_FAVOUR = 0.3
 
@@ -111,7 +111,7 @@ def fit(
     """Fit every stage, from nothing or on from the networks of `start`."""
     networks = dict(start or {})
     first_rounds = [(SWEEP, np.s_[0::8]), (SWEEP, np.s_[1::5])]
-    rounds = [(SWEEP, np.s_[0::2]), (SWEEP, np.s_[1::2]), (MERGE, np.s_[:]), (REFINE, np.s_[:]), (POLISH, np.s_[::3])]
+    rounds = [(SWEEP, np.s_[0::2]), (SWEEP, np.s_[1::2]), (MERGE, np.s_[:]), (REFINE, np.s_[:])]
     gathered: dict[str, list[Lessons]] = {stage: [] for stage in STAGES}
     for stage, part in rounds if start else first_rounds + rounds:
         if stage == MERGE and stage not in networks:

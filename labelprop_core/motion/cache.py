@@ -24,17 +24,14 @@ def cache_folder() -> Path:
 
 def pack(arrays: Sequence[Array]) -> bytes:
     """A line of JSON, then the data. `np.load` parses with `ast`, which in Python 3.11 fails on two threads at once."""
-    layouts = [(array.dtype.descr if array.dtype.names else array.dtype.str, array.shape) for array in arrays]
+    layouts = [(array.dtype.str, array.shape) for array in arrays]
     plain = b"".join([json.dumps(layouts).encode(), b"\n", *(array.tobytes() for array in arrays)])
     return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain)
 
 
 def unpack(packed: bytes) -> list[Array]:
     plain = BytesIO(zstandard.decompress(packed))
-    arrays = [
-        np.empty(shape, kind if isinstance(kind, str) else [tuple(field) for field in kind])
-        for kind, shape in json.loads(plain.readline())
-    ]
+    arrays = [np.empty(shape, kind) for kind, shape in json.loads(plain.readline())]
     for array in arrays:
         plain.readinto(array.reshape(-1).view(np.uint8).data)
     return arrays
@@ -49,23 +46,26 @@ class ArrayCache:
         self._written_since_trim = limit_bytes
 
     def get(self, key: str, compute: Callable[[], Array]) -> Array:
+        return self.get_several(key, lambda: [compute()])[0]
+
+    def get_several(self, key: str, compute: Callable[[], Sequence[Array]]) -> Sequence[Array]:
         path = self._folder / f"{key}{_SUFFIX}"
         with suppress(OSError, ValueError, zstandard.ZstdError):
-            (array,) = unpack(path.read_bytes())
+            arrays = unpack(path.read_bytes())
             os.utime(path)
-            return array
-        array = compute()
+            return arrays
+        computed = compute()
         with suppress(OSError):
-            self._write(path, array)
-        return array
+            self._write(path, computed)
+        return computed
 
-    def _write(self, path: Path, array: Array) -> None:
+    def _write(self, path: Path, arrays: Sequence[Array]) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
         if self._written_since_trim > self._limit // 20:
             self._written_since_trim = 0
             self._trim()
         partial = path.with_stem(uuid.uuid4().hex)
-        self._written_since_trim += partial.write_bytes(pack([array]))
+        self._written_since_trim += partial.write_bytes(pack(arrays))
         partial.replace(path)
 
     def _trim(self) -> None:

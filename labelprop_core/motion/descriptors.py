@@ -9,59 +9,61 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..arrays import Array, Picture
-from ..jit import helper, kernel
-from .flow import lifted
+from ..arrays import Array
+from ..jit import helper, lean_kernel
 
 LENGTH = 32
 _COLOUR_LENGTH = 8  # the first bytes hold the pixel's own colour
 _MARGIN = 3
-_CHROMA_GAIN = np.array([[1, 0, 0, 0], [0, 2, 0, -128], [0, 0, 2, -128]], np.float32)
 
 
-def opponent_colours(picture: Picture) -> Array:
-    """Lifted brightness and two amplified colour differences, in which distances are roughly as people see them."""
-    return cv2.transform(cv2.cvtColor(lifted(picture), cv2.COLOR_RGB2YCrCb), _CHROMA_GAIN)
-
-
-def describe(picture: Picture) -> Array:
-    """Descriptors, (height, width, LENGTH)."""
-    padded = cv2.copyMakeBorder(opponent_colours(picture), *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
+def describe(colours: Array) -> Array:
+    """The descriptors of a picture in opponent colours, (height, width, LENGTH)."""
+    padded = cv2.copyMakeBorder(colours, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
     brightness, red, blue = cv2.split(padded)
-    descriptors = np.empty((*picture.shape[:2], LENGTH), np.uint8)
-    _gather(brightness, cv2.blur(brightness, (3, 3)), red, blue, descriptors.view(np.uint32))
+    descriptors = np.empty((*colours.shape[:2], LENGTH), np.uint8)
+    words, rows = np.empty((LENGTH // 4, colours.shape[1]), np.uint32), descriptors.reshape(len(colours), -1)
+    _gather(brightness, cv2.blur(brightness, (3, 3)), red, blue, words, rows.view(np.uint32))
     return descriptors
 
 
 @helper
-def _word(a: Any, b: Any, c: Any, d: Any) -> Any:
-    return np.uint32(np.uint32(a) | np.uint32(b) << 8 | np.uint32(c) << 16 | np.uint32(d) << 24)
+def _fill(words: Array, a: Array, b: Array, c: Array, d: Array) -> None:
+    for x in range(len(words)):
+        words[x] = np.uint32(a[x]) | np.uint32(b[x]) << 8 | np.uint32(c[x]) << 16 | np.uint32(d[x]) << 24
 
 
-@kernel
-def _gather(sharp: Array, soft: Array, red: Array, blue: Array, out: Array) -> None:
-    """Colour, then brightness one pixel and three pixels away all round, then colour at four corners."""
+@lean_kernel
+def _gather(sharp: Array, soft: Array, red: Array, blue: Array, words: Array, out: Array) -> None:
+    """Colour, then brightness one pixel and three pixels away all round, then colour at four corners.
+
+    A row's bytes are packed four at a time into `words` first, because that part vectorises.
+    """
     for row in range(len(out)):
-        y = row + _MARGIN
-        up, mid, low, far_up, far_mid, far_low = sharp[y - 1], sharp[y], sharp[y + 1], soft[y - 3], soft[y], soft[y + 3]
-        reds, red_up, red_low, blues, blue_up, blue_low = (
-            red[y],
-            red[y - 2],
-            red[y + 2],
-            blue[y],
-            blue[y - 2],
-            blue[y + 2],
-        )
-        words = out[row]
-        for x in range(len(words)):  # the pixel itself is at x + 3
-            words[x, 0] = _word(mid[x + 3], mid[x + 3], mid[x + 3], mid[x + 3])
-            words[x, 1] = _word(reds[x + 3], reds[x + 3], blues[x + 3], blues[x + 3])
-            words[x, 2] = _word(up[x + 2], up[x + 3], up[x + 4], mid[x + 2])
-            words[x, 3] = _word(mid[x + 4], low[x + 2], low[x + 3], low[x + 4])
-            words[x, 4] = _word(far_up[x], far_up[x + 3], far_up[x + 6], far_mid[x])
-            words[x, 5] = _word(far_mid[x + 6], far_low[x], far_low[x + 3], far_low[x + 6])
-            words[x, 6] = _word(red_up[x + 1], red_up[x + 5], red_low[x + 1], red_low[x + 5])
-            words[x, 7] = _word(blue_up[x + 1], blue_up[x + 5], blue_low[x + 1], blue_low[x + 5])
+        y, x = row + _MARGIN, _MARGIN
+        _fill(words[0], sharp[y, x:], sharp[y, x:], sharp[y, x:], sharp[y, x:])
+        _fill(words[1], red[y, x:], red[y, x:], blue[y, x:], blue[y, x:])
+        for word, plane, step in ((2, sharp, 1), (4, soft, 3)):
+            above, level, below = plane[y - step], plane[y], plane[y + step]
+            _fill(words[word], above[x - step :], above[x:], above[x + step :], level[x - step :])
+            _fill(words[word + 1], level[x + step :], below[x - step :], below[x:], below[x + step :])
+        for word, plane in ((6, red), (7, blue)):
+            _fill(words[word], plane[y - 2, x - 2 :], plane[y - 2, x + 2 :], plane[y + 2, x - 2 :], plane[y + 2, x + 2 :])
+        line = out[row]
+        for column in range(words.shape[1]):
+            for word in range(LENGTH // 4):
+                line[column * (LENGTH // 4) + word] = words[word, column]
+
+
+@helper
+def colour_likeness(distance: Any) -> Any:
+    """From 1, for no distance, towards 0."""
+    return np.float32(48) / (np.float32(48) + np.float32(np.int32(distance)))
+
+
+@helper
+def patch_likeness(distance: Any) -> Any:
+    return np.float32(160) / (np.float32(160) + np.float32(np.int32(distance)))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

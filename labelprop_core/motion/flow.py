@@ -9,6 +9,7 @@ from ..arrays import Array, Flow, Picture, Size
 
 # Lifting the shadows gives dark footage the same say as bright footage.
 _LIFT = ((np.arange(256) / 255) ** 0.6 * 255).astype(np.uint8)
+_CHROMA_GAIN = np.array([[1, 0, 0, 0], [0, 2, 0, -128], [0, 0, 2, -128]], np.float32)
 _SMALLEST_SIDE = 48  # DIS rejects tiny pictures
 
 
@@ -18,6 +19,11 @@ def lifted(image: Array) -> Array:
 
 def lifted_grey(picture: Picture) -> Array:
     return lifted(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
+
+
+def opponent_colours(picture: Picture) -> Array:
+    """Lifted brightness and two amplified colour differences, in which distances are roughly as people see them."""
+    return cv2.transform(cv2.cvtColor(lifted(picture), cv2.COLOR_RGB2YCrCb), _CHROMA_GAIN)
 
 
 def dis_flow(grey: Array, other: Array, aligned: bool = False) -> Flow:

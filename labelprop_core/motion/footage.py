@@ -1,6 +1,6 @@
 """A source as the methods see it: at a working size, with its motion cached."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from threading import Lock
 
 import cv2
@@ -10,7 +10,7 @@ from cachetools import LRUCache
 from ..arrays import Array, Flow, Picture, Size
 from ..media import Source
 from .cache import ArrayCache
-from .flow import dis_flow, in_steps, lifted_grey
+from .flow import dis_flow, in_steps, lifted_grey, opponent_colours
 from .leaps import robust_flow
 
 WORKING_PIXELS = 720 * 960
@@ -47,12 +47,22 @@ class Footage:
     def coarse_picture(self, index: int) -> Picture:
         return self._remembered(("coarse", index), lambda: _shrink(self.picture(index), self.coarse_size))
 
+    def colours(self, index: int) -> Array:
+        """A frame's opponent colours at the working size."""
+        return self._remembered(("colours", index), lambda: opponent_colours(self.picture(index)))
+
+    def coarse_colours(self, index: int) -> Array:
+        return self._remembered(("coarse colours", index), lambda: opponent_colours(self.coarse_picture(index)))
+
     def labels_at_working_size(self, labels: Array) -> Array:
         return cv2.resize(labels, self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def cached(self, name: str, compute: Callable[[], Array]) -> Array:
         """An array that depends on the pictures alone. Change `name` whenever its recipe changes."""
-        return self._cache.get(f"{self.source.fingerprint[:32]}-{name}", compute)
+        return self.cached_several(name, lambda: [compute()])[0]
+
+    def cached_several(self, name: str, compute: Callable[[], Sequence[Array]]) -> Sequence[Array]:
+        return self._cache.get_several(f"{self.source.fingerprint[:32]}-{name}", compute)
 
     def flow(self, index: int, other: int) -> Flow:
         """Where each pixel of frame `index` is in frame `other`, as an offset at the working size."""

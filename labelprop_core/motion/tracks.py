@@ -1,9 +1,8 @@
 """Following every pixel back to a keyframe, frame after frame, and measuring how far to trust that."""
 
 from collections.abc import Generator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -23,11 +22,11 @@ _BORROW_FROM = np.array([[2, 12], [5, 35]])  # pixels away, on even and odd fram
 _GOOD_ENOUGH = 100  # descriptor distance
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
+class Track(NamedTuple):
     """How one frame relates to a keyframe."""
 
     offsets: Array  # int16 (x, y) to the keyframe in OFFSET_STEPS, at the working size
+    coarse_offsets: Array
     doubts: Array  # uint8, one channel for each of DOUBTS, at the coarse size
 
 
@@ -36,13 +35,33 @@ def places_of(offsets: Array) -> Flow:
     return cv2.scaleAdd(offsets.astype(np.float32), 1 / OFFSET_STEPS, pixel_grid(offsets.shape[:2]))
 
 
+def read_along(image: Array, offsets: Array, beyond: Array | None = None) -> Array:
+    """The nearest pixel of `image` at each offset. Outside it, that of `beyond` at no offset, or else the nearest edge."""
+    out = np.empty_like(image) if beyond is None else beyond.copy()
+    _read_along(image, offsets, beyond is None, out)
+    return out
+
+
+@lean_kernel
+def _read_along(image: Array, offsets: Array, clamped: bool, out: Array) -> None:
+    height, width = image.shape
+    for y in range(height):
+        for x in range(width):
+            row = y + (offsets[y, x, 1] + OFFSET_STEPS // 2) // OFFSET_STEPS
+            column = x + (offsets[y, x, 0] + OFFSET_STEPS // 2) // OFFSET_STEPS
+            if (np.uint64(row) < np.uint64(height)) & (np.uint64(column) < np.uint64(width)):
+                out[y, x] = image[np.uint64(row), np.uint64(column)]
+            elif clamped:
+                out[y, x] = image[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
+
+
 def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[Track]:
     """The track of each of `frames`, which lead away from `keyframe`. They depend on no label, and are cached."""
     tracker = _Tracker(footage, keyframe)
-    track = Track(np.zeros((*footage.size, 2), np.int16), np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
+    no_offsets = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
+    track = Track(*no_offsets, doubts=np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
-        record = footage.cached(f"track3-{keyframe}-{index}", partial(tracker.advance, track, index))
-        track = Track(record["offsets"], record["doubts"])
+        track = Track(*footage.cached_several(f"track4-{keyframe}-{index}", partial(tracker.advance, track, index)))
         yield track
 
 
@@ -51,9 +70,9 @@ class _Tracker:
         self._footage = footage
         self._keyframe = keyframe
         self._grey = lifted_grey(footage.picture(keyframe))
-        self._descriptors = describe(footage.picture(keyframe))
+        self._descriptors = describe(footage.colours(keyframe))
 
-    def advance(self, last: Track, index: int) -> Array:
+    def advance(self, last: Track, index: int) -> Track:
         footage = self._footage
         previous = index - 1 if index > self._keyframe else index + 1
         picture, step = footage.picture(index), footage.coarse_flow(index, previous)
@@ -65,16 +84,14 @@ class _Tracker:
         drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), aligned=True)
         corrected = better_of(grey, self._grey, chained, follow(drift, chained))
         offsets = corrected.copy()
-        _borrow_better_offsets(describe(picture), self._descriptors, corrected, last_offsets, index, offsets)
-        doubts = self._doubts(last.doubts, index, previous, step, offsets)
-        record = np.empty((), [("offsets", np.int16, offsets.shape), ("doubts", np.uint8, doubts.shape)])
-        record["offsets"], record["doubts"] = in_steps(offsets, OFFSET_STEPS), doubts
-        return record
+        _borrow_better_offsets(describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
+        coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
+        doubts = self._doubts(last.doubts, index, previous, step, coarse)
+        return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), doubts)
 
     def _doubts(self, last: Array, index: int, previous: int, step: Flow, offsets: Flow) -> Array:
         footage, size = self._footage, self._footage.coarse_size
-        picture, offsets = footage.coarse_picture(index), resize_flow(offsets, size, nearest=True)
-        came_from = pixel_grid(size) + step
+        picture, came_from = footage.coarse_picture(index), pixel_grid(size) + step
 
         def so_far(doubt: int) -> Array:
             return (sample(np.ascontiguousarray(last[..., doubt]), came_from) / np.float32(16)) ** 2

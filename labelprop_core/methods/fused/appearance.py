@@ -6,10 +6,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from ...arrays import Array, Picture
+from ...arrays import Array
 from ...control import Control
 from ...jit import kernel
-from ...motion.descriptors import opponent_colours
 from .classifier import POOL, Classifier, draw_evenly
 from .votes import borders, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
 
@@ -17,12 +16,13 @@ _SURROUND = 5  # pixels to the four neighbours whose colours give context
 _LOOKS = 32  # colour at four blurs, four textures, the neighbours' colour and texture
 _FEATURES = _LOOKS + 2
 _BRIGHTNESS_COLUMNS = np.array([0, 3, 6, 9, 16, 20, 24, 28])
+_HIDDEN = 48, 48
 _SURE = 0.8
 
 
-def look_planes(picture: Picture) -> Array:
+def look_planes(picture: Array) -> Array:
     """Colour at four blurs and texture at two, as uint8 (height, width, 16)."""
-    colours = [opponent_colours(picture)]
+    colours = [picture]
     for window in (3, 7, 19):
         colours.append(cv2.blur(colours[-1], (window, window)))
     brightness = cv2.extractChannel(colours[0], 0)
@@ -55,11 +55,11 @@ def _features(planes: Array, extra: Array | None, pixels: Array) -> Array:
 
 
 class Appearance:
-    """`extras` are further features of each picture, (height, width, n), or None."""
+    """Pictures are in opponent colours. `extras` are further features of each picture, (height, width, n), or None."""
 
     def __init__(
         self,
-        pictures: Sequence[Picture],
+        pictures: Sequence[Array],
         extras: Sequence[Array | None],
         labels: Sequence[Array],
         classes: int,
@@ -75,10 +75,10 @@ class Appearance:
         unsteady = np.zeros((3, _FEATURES), np.float32)
         unsteady[0, _LOOKS] = unsteady[1, _LOOKS + 1] = 0.3
         unsteady[2, _BRIGHTNESS_COLUMNS] = 0.1
-        self._classifier = Classifier(np.hstack(features), everything[drawn], classes, unsteady, control)
+        self._classifier = Classifier(np.hstack(features), everything[drawn], classes, unsteady, _HIDDEN, control)
         self.reliability = self._classifier.reliability
 
-    def votes(self, picture: Picture, extra: Array | None) -> Array:
+    def votes(self, picture: Array, extra: Array | None) -> Array:
         """Every second pixel of every second row is asked first, and the others only near borders and doubt."""
         features_of, votes = partial(_features, look_planes(picture), extra), empty_votes(picture.shape[:2])
         self._classifier.vote(features_of, speakers(picture.shape[:2], 2).ravel(), votes)

@@ -10,7 +10,6 @@ from .perceptron import Perceptron, softmax
 from .votes import cast_votes, overlap
 
 POOL = 30_000  # pixels to learn from
-_HIDDEN = 48, 48
 _STEPS, _BATCH = 260, 320
 _CHUNK = 2000
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
@@ -19,7 +18,7 @@ _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 class Classifier:
     """A network that learns a span's classes from a sample of its keyframes' pixels."""
 
-    def __init__(self, features: Array, truth: Array, classes: int, unsteady: Array, control: Control) -> None:
+    def __init__(self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control) -> None:
         """`features` has a column a pixel. A row of `unsteady` is a way in which they vary, in units of their spread."""
         random = np.random.default_rng(0)
         order = random.permutation(len(truth))
@@ -34,7 +33,7 @@ class Classifier:
             start = random.integers(len(truth) - _BATCH)
             return features[:, start : start + _BATCH], truth[start : start + _BATCH]
 
-        self._network = Perceptron.untrained((len(features), *_HIDDEN, classes), random)
+        self._network = Perceptron.untrained((len(features), *hidden, classes), random)
         self._network.train(batch, _STEPS, rate=0.012)
         self.reliability = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
         self._network.absorb_scaling(mean, spread)

@@ -16,6 +16,7 @@ from .keyframe import Keyframe
 from .votes import borders, empty_votes
 
 _BAND = 11
+_HIDDEN = 32, 24
 _FIRST_BYTE, _FIRST_PLANE, _PLANES = 3, 6, 16  # earlier ones repeat what others say
 _NEIGHBOURS = 8, 24  # the bytes of a descriptor that hold other pixels' brightness
 _FEATURES = 2 + LENGTH - _FIRST_BYTE + _PLANES - _FIRST_PLANE
@@ -34,7 +35,7 @@ class Closeup:
             features.append(_features(keyframe.fine.descriptors, self._planes(keyframe.index), pixels))
             truth.append(leaders.ravel()[pixels])
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
-        self._classifier = Classifier(np.hstack(features), np.hstack(truth), classes, unsteady_position, control)
+        self._classifier = Classifier(np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control)
 
     def votes(self, index: int, descriptors: Array, pixels: Array) -> Array:
         """Votes at `pixels` only."""
@@ -43,7 +44,7 @@ class Closeup:
         return votes
 
     def _planes(self, index: int) -> Array:
-        return look_planes(self._footage.coarse_picture(index))
+        return look_planes(self._footage.coarse_colours(index))
 
 
 def _features(descriptors: Array, planes: Array, pixels: Array) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ...arrays import Array
 from ...jit import helper, lean_kernel, step
-from ...motion.descriptors import distances
+from ...motion.descriptors import colour_likeness, distances, patch_likeness
 from ...motion.tracks import OFFSET_STEPS
 from .votes import KEPT, WHOLE
 from .witness import COMPARISON, NOBODY, RING, SAMPLES, STUDY, Witness
@@ -146,16 +146,6 @@ def _share(vote: Any, candidate: Any) -> Any:
     return np.float32(np.int32(vote >> 16)) * np.float32(np.int32(vote & WHOLE) == candidate)
 
 
-@helper
-def _colour_likeness(distance: Any) -> Any:
-    return np.float32(48) / (np.float32(48) + np.float32(np.int32(distance)))
-
-
-@helper
-def _patch_likeness(distance: Any) -> Any:
-    return np.float32(160) / (np.float32(160) + np.float32(np.int32(distance)))
-
-
 @step
 def _question(
     witness: Witness, here: Array, rows: Array, columns: Array, heard: Array, weighed: Array, about: Array
@@ -192,8 +182,8 @@ def _question(
         other = heard[_Y + place] * width + heard[_X + place]
         about[_PLACE_COLOUR + place], about[_PLACE_PATCH + place] = distances(here, heard[_OWN + place], there, other)
     for place in range(_TILE):
-        about[_PLACE_COLOUR + place] = _colour_likeness(about[_PLACE_COLOUR + place])
-        about[_PLACE_PATCH + place] = _patch_likeness(about[_PLACE_PATCH + place])
+        about[_PLACE_COLOUR + place] = colour_likeness(about[_PLACE_COLOUR + place])
+        about[_PLACE_PATCH + place] = patch_likeness(about[_PLACE_PATCH + place])
     if witness.depth == STUDY:
         _study(witness, here, heard, weighed, about)
 
@@ -219,7 +209,7 @@ def _study(witness: Witness, here: Array, heard: Array, weighed: Array, about: A
             found[_FIRST + place], found[_SECOND + place] = votes[other * KEPT], votes[other * KEPT + 1]
             found[_GAPS + place] = colour << 16 | patch
     for place in range(SAMPLES * _TILE):
-        colour, patch = _colour_likeness(heard[_GAPS + place] >> 16), _patch_likeness(heard[_GAPS + place] & WHOLE)
+        colour, patch = colour_likeness(heard[_GAPS + place] >> 16), patch_likeness(heard[_GAPS + place] & WHOLE)
         colour, patch = colour * colour, patch * patch
         weighed[_COLOUR + place], weighed[_PATCH + place] = colour * colour, patch * patch * patch
         heard[_SUPPORT + place] = _scaled(heard[_FIRST + place], say * patch)
@@ -232,8 +222,8 @@ def _study(witness: Witness, here: Array, heard: Array, weighed: Array, about: A
             gaps = heard[_GAPS + row + place]
             least_colour, least_patch = min(least_colour, gaps), min(least_patch, np.uint32(gaps << 16))
         weighed[_COLOUR_TOTAL + place], weighed[_PATCH_TOTAL + place] = colour_total, patch_total
-        about[_ANY_COLOUR + place] = _colour_likeness(least_colour >> 16)
-        about[_ANY_PATCH + place] = _patch_likeness(least_patch >> 16)
+        about[_ANY_COLOUR + place] = colour_likeness(least_colour >> 16)
+        about[_ANY_PATCH + place] = patch_likeness(least_patch >> 16)
 
 
 @helper
@@ -309,8 +299,8 @@ def _tally(witness: Witness, corners: int, heard: Array, weighed: Array, classes
     for place in range(_TILE):
         said[_SAME_COLOUR + place] /= np.float32(WHOLE) * weighed[_COLOUR_TOTAL + place]
         said[_SAME_PATCH + place] /= np.float32(WHOLE) * weighed[_PATCH_TOTAL + place]
-        said[_BEST_COLOUR + place] = _colour_likeness(least[place] >> 16)
-        said[_BEST_PATCH + place] = _patch_likeness(least[_TILE + place] >> 16)
+        said[_BEST_COLOUR + place] = colour_likeness(least[place] >> 16)
+        said[_BEST_PATCH + place] = patch_likeness(least[_TILE + place] >> 16)
 
 
 @step

@@ -13,7 +13,7 @@ from ...arrays import Array, Size
 from .evidence import CANDIDATES
 from .perceptron import Perceptron, softmax
 
-STAGES = SWEEP, MERGE, REFINE, POLISH = "sweep", "merge", "refine", "polish"
+STAGES = SWEEP, MERGE, REFINE = "sweep", "merge", "refine"
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,11 +42,11 @@ def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
     for anchor in task.anchors:
         labels = number[anchor.labels]
         coarse, fine = (
-            Level(votes := votes_from_labels(labels, picture.shape[:2]), describe(picture), leaders_of(votes))
-            for picture in (footage.coarse_picture(anchor.index), footage.picture(anchor.index))
+            Level(votes := votes_from_labels(labels, colours.shape[:2]), describe(colours), leaders_of(votes))
+            for colours in (footage.coarse_colours(anchor.index), footage.colours(anchor.index))
         )
         detail = fine.leaders != leaders_of(resize_votes(coarse.votes, footage.size))
-        pieces = Pieces(footage.picture(anchor.index), fine.leaders)
+        pieces = Pieces(footage.colours(anchor.index), fine.leaders)
         keyframes.append(Keyframe(anchor.index, coarse, fine, detail.view(np.uint8), pieces))
     return ids, keyframes
 

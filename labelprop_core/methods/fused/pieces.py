@@ -10,13 +10,13 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...arrays import Array, Flow, Picture
-from ...jit import helper, kernel, step
-from ...motion.descriptors import distances, opponent_colours
+from ...arrays import Array, Flow, Size
+from ...jit import helper, kernel, lean_kernel, step
+from ...motion.descriptors import colour_likeness, distances, patch_likeness
 from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
-_POINTS = 128  # of a piece, by which it is matched
+_POINTS = 96  # of a piece, by which it is matched
 _RIM, _RIM_WEIGHT = 2, 0.3  # pixels around a piece, which give a plain one its contrast
 _MARGIN = 4  # pixels on each side of a border, over which a piece's vote fades
 
@@ -40,9 +40,9 @@ class Drawing:
 
 
 class Pieces:
-    """Everything is at the working size."""
+    """Everything is at the working size, and in opponent colours."""
 
-    def __init__(self, picture: Picture, labels: Array) -> None:
+    def __init__(self, colours: Array, labels: Array) -> None:
         self._size = labels.shape
         parts, boxes = _connected_parts(labels)
         areas = boxes[:, 4]
@@ -51,10 +51,10 @@ class Pieces:
         self._classes = boxes[kept, 5]
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
         self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
-        self._frames = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
+        self._boxes = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
         self.start = np.zeros((len(kept), _POSE), np.float32)
         self.start[:, _SCALE] = 1
-        colours, outlines, filled = opponent_colours(picture), [np.zeros(0, np.float32)], 0
+        outlines, filled = [np.zeros(0, np.float32)], 0
         for piece, part in enumerate(kept):
             left, top = np.maximum(boxes[part, :2] - _MARGIN - 1, 0)
             right, bottom = boxes[part, 2:4] + _MARGIN + 2
@@ -67,26 +67,26 @@ class Pieces:
             self._points[piece, :, :2] = places - places.mean(0)
             self._points[piece, :, 2] = np.where(depth[rows, columns] > 0, 1, _RIM_WEIGHT)
             self._looks[piece] = colours[rows + top, columns + left]
-            self._frames[piece] = left, top, *depth.shape[::-1], filled
+            self._boxes[piece] = left, top, *depth.shape[::-1], filled
             outlines.append(depth.ravel())
             filled += depth.size
         self._outlines = np.concatenate(outlines)
 
-    def follow(self, poses: Array, picture: Picture, flow: Flow) -> Array:
-        """The poses in the next frame, which is `picture`. `flow` leads to it, and is of any size.
+    def follow(self, poses: Array, colours: Array, flow: Flow) -> Array:
+        """The poses in the next frame, which has these colours. `flow` leads to it, and is of any size.
 
         Pieces learn how they look as they go, so call it for each frame in turn, beginning with `start`.
         """
         moved = poses.copy()
-        _follow(moved, self._points, self._looks, opponent_colours(picture), flow, poses is self.start)
+        _follow(moved, self._points, self._looks, colours, flow, poses is self.start)
         return moved
 
     def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> Drawing:
         """At the size of the descriptors, which are the frame's and the keyframe's."""
         size = descriptors.shape[:2]
         drawing = Drawing(empty_votes(size), np.zeros((*size, 3), np.uint8))
-        shapes = self.start, self._classes, self._frames, self._outlines
-        _draw(poses, *shapes, *self._size, descriptors, key_descriptors, drawing.votes, drawing.quality)
+        shapes = self.start, self._classes, self._boxes, self._outlines
+        _draw(poses, *shapes, self._size, descriptors, key_descriptors, drawing.votes, drawing.quality)
         return drawing
 
 
@@ -136,30 +136,49 @@ def _connected_parts(labels: Array) -> tuple[Array, Array]:
 
 
 @helper
-def _between(image: Array, row: Any, column: Any, channel: int, down: Any, right: Any) -> Any:
-    one = np.uint32(1)
-    upper = np.float32(image[row, column, channel])
-    upper += right * (np.float32(image[row, column + one, channel]) - upper)
-    lower = np.float32(image[row + one, column, channel])
-    lower += right * (np.float32(image[row + one, column + one, channel]) - lower)
+def _between(values: Any, corner: Any, to_right: int, to_below: int, down: Any, right: Any) -> Any:
+    """Interpolate in a flat picture, in the square whose top left is at `corner`."""
+    upper, lower = np.float32(values[np.uint64(corner)]), np.float32(values[np.uint64(corner + to_below)])
+    upper += right * (np.float32(values[np.uint64(corner + to_right)]) - upper)
+    lower += right * (np.float32(values[np.uint64(corner + to_below + to_right)]) - lower)
     return upper + down * (lower - upper)
 
 
+@helper
+def _seen_at(colours: Array, x: Any, y: Any) -> tuple[Any, Any, Any]:
+    """Only brightness is interpolated. Video holds its colour at a lower resolution anyway."""
+    row, column, half, line = np.int32(y), np.int32(x), np.float32(0.5), 3 * colours.shape[1]
+    nearest = colours[np.uint32(y + half), np.uint32(x + half)]
+    brightness = _between(colours.flat, row * line + 3 * column, 3, line, y - np.float32(row), x - np.float32(column))
+    return brightness, np.float32(nearest[1]), np.float32(nearest[2])
+
+
+@helper
+def _within(colours: Array, x: Any, y: Any) -> Any:
+    return (x >= 0) & (y >= 0) & (x < np.float32(colours.shape[1] - 1)) & (y < np.float32(len(colours) - 1))
+
+
 @step
-def _mismatch(points: Array, looks: Array, colours: Array, x: Any, y: Any, scale: Any, adapting: Any) -> Any:
-    """From 0 to 1. No point counts for much, as some are hidden or show the background. `looks` move by `adapting`."""
+def _mismatch(points: Array, looks: Array, colours: Array, x: Any, y: Any, scale: Any) -> Any:
+    """From 0 to 1. No point counts for much, as some are hidden or show the background."""
     total, weights = np.float32(0.5), np.float32(1)
-    for point in range(len(points)):
+    for point in range(_POINTS):
         at_x, at_y = x + scale * points[point, 0], y + scale * points[point, 1]
-        if 0 <= at_x < colours.shape[1] - 1 and 0 <= at_y < len(colours) - 1:
-            row, column, gap = np.uint32(at_y), np.uint32(at_x), np.float32(0)
-            for channel in range(3):
-                seen = _between(colours, row, column, channel, at_y - np.float32(row), at_x - np.float32(column))
-                gap += abs(seen - looks[point, channel])
-                looks[point, channel] += adapting * (seen - looks[point, channel])
+        if _within(colours, at_x, at_y):
+            brightness, red, blue = _seen_at(colours, at_x, at_y)
+            gap = abs(brightness - looks[point, 0]) + abs(red - looks[point, 1]) + abs(blue - looks[point, 2])
             total += points[point, 2] * gap / (gap + np.float32(20))
             weights += points[point, 2]
     return total / weights
+
+
+@step
+def _adapt(pose: Array, points: Array, looks: Array, colours: Array) -> None:
+    for point in range(_POINTS):
+        x, y = pose[_X] + pose[_SCALE] * points[point, 0], pose[_Y] + pose[_SCALE] * points[point, 1]
+        if _within(colours, x, y):
+            for channel, seen in enumerate(_seen_at(colours, x, y)):
+                looks[point, channel] += _ADAPTING * (seen - looks[point, channel])
 
 
 @step
@@ -184,7 +203,7 @@ def _flow_of(pose: Array, points: Array, flow: Flow, zoom: float, motion: Array)
 
 @kernel
 def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, flow: Flow, at_rest: bool) -> None:
-    motion, still = np.empty((_POINTS, 2), np.float32), np.float32(0)
+    motion = np.empty((_POINTS, 2), np.float32)
     for piece in range(len(poses)):
         pose, points, looks = poses[piece], all_points[piece], all_looks[piece]
         carried = _flow_of(pose, points, flow, len(colours) / len(flow), motion)
@@ -202,7 +221,7 @@ def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, f
                 axis, stride = (attempt - 7) // 2 % 3, (attempt % 2 * 2 - 1) * 0.5 ** ((attempt - 7) // 6)
                 trial = best[0] + stride * (axis == 0), best[1] + stride * (axis == 1), best[2] + stride * (axis == 2) / 50
             x, y, scale = pose[_X] + trial[0], pose[_Y] + trial[1], pose[_SCALE] * (1 + trial[2])
-            cost = _mismatch(points, looks, colours, np.float32(x), np.float32(y), np.float32(scale), still)
+            cost = _mismatch(points, looks, colours, np.float32(x), np.float32(y), np.float32(scale))
             cost += _COST_A_PIXEL * min(np.hypot(trial[0] - right, trial[1] - down), 6)
             cost += _COST_OF_SCALING * abs(trial[2] - growth)
             if cost < lowest:
@@ -212,45 +231,47 @@ def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, f
         for axis in range(3):
             pose[_VELOCITY + axis] = (own[axis] + best[axis]) / 2
         # A piece that was once lost may have settled on something else, so a mismatch is slow to be forgotten.
-        mismatch = _mismatch(points, looks, colours, pose[_X], pose[_Y], pose[_SCALE], np.float32(_ADAPTING))
+        mismatch = _mismatch(points, looks, colours, pose[_X], pose[_Y], pose[_SCALE])
         pose[_MISMATCH] = max(mismatch, 0.85 * pose[_MISMATCH] + 0.15 * mismatch)
+        _adapt(pose, points, looks, colours)
 
 
-@kernel
+@lean_kernel
 def _draw(
     poses: Array,
     starts: Array,
     classes: Array,
-    frames: Array,
+    boxes: Array,
     outlines: Array,
-    working_height: int,
-    working_width: int,
+    working_size: Size,
     here: Array,
     key: Array,
     votes: Array,
     quality: Array,
 ) -> None:
     height, width = votes.shape[:2]
-    tall, wide = working_height / height, working_width / width
+    tall, wide = working_size[0] / height, working_size[1] / width
     for piece in range(len(poses)):
-        pose, start, (left, top, across, along, first) = poses[piece], starts[piece], frames[piece]
-        outline, scale = outlines[first : first + across * along].reshape(along, across, 1), pose[_SCALE]
+        pose, start, (left, top, across, along, first) = poses[piece], starts[piece], boxes[piece]
+        outline, scale = outlines[first:], pose[_SCALE]
         # Where the outline's first pixel has gone.
         origin_x, origin_y = pose[_X] + scale * (left - start[_X]), pose[_Y] + scale * (top - start[_Y])
         for row in range(max(int(origin_y / tall), 0), min(int((origin_y + scale * along) / tall) + 1, height)):
             y = min(max(((row + 0.5) * tall - 0.5 - origin_y) / scale, 0), along - 1.001)
             for column in range(max(int(origin_x / wide), 0), min(int((origin_x + scale * across) / wide) + 1, width)):
                 x = min(max(((column + 0.5) * wide - 0.5 - origin_x) / scale, 0), across - 1.001)
-                depth = _between(outline, np.uint32(y), np.uint32(x), 0, np.float32(y % 1), np.float32(x % 1))
-                if depth <= -_MARGIN:
+                corner = int(y) * across + int(x)
+                if outline[np.uint64(corner)] <= -_MARGIN:
                     continue
-                vote, own = vote_for(classes[piece], (0.5 + 0.5 * depth / _MARGIN) ** 4), votes[row, column]
+                depth = _between(outline, corner, 1, across, np.float32(y - int(y)), np.float32(x - int(x)))
+                vote = vote_for(classes[piece], max(0.5 + 0.5 * depth / _MARGIN, 0) ** 4)
+                own, marks = votes[np.uint64(row), np.uint64(column)], quality[np.uint64(row), np.uint64(column)]
                 if vote > own[0]:
-                    key_row, key_column = int((top + y + 0.5) / tall), int((left + x + 0.5) / wide)
-                    colour, patch = distances(here, row * width + column, key, key_row * width + key_column)
-                    quality[row, column, 0] = 255 * (1 - pose[_MISMATCH])
-                    quality[row, column, 1], quality[row, column, 2] = 12240 // (48 + colour), 40800 // (160 + patch)
-                if own[0] & 0xFFFF == classes[piece]:
+                    origin = min(int((top + y + 0.5) / tall), height - 1) * width + int((left + x + 0.5) / wide)
+                    colour, patch = distances(here, row * width + column, key, origin)
+                    marks[0] = 255 * (1 - pose[_MISMATCH])
+                    marks[1], marks[2] = 255 * colour_likeness(colour), 255 * patch_likeness(patch)
+                if np.uint16(own[0]) == classes[piece]:
                     own[0] = max(own[0], vote)
                 else:
                     own[0], own[1], own[2] = ranked(own[0], own[1], own[2], vote)

@@ -68,7 +68,7 @@ class _Span:
         ids, self._keyframes = prepare_keyframes(task)
         self._adviser = hire(self._keyframes) if hire else None
         self._appearance = Appearance(
-            [task.footage.coarse_picture(keyframe.index) for keyframe in self._keyframes],
+            [task.footage.coarse_colours(keyframe.index) for keyframe in self._keyframes],
             [self._adviser.advise(keyframe.index)[0] if self._adviser else None for keyframe in self._keyframes],
             [keyframe.coarse.leaders for keyframe in self._keyframes],
             len(ids),
@@ -86,8 +86,8 @@ class _Span:
         keyframe, frames = self._keyframes[side], self._task.away_from(self._task.anchors[side])
         footage, last, poses = self._task.footage, keyframe.coarse, keyframe.pieces.start
         for index, track in zip(frames, tracks, strict=True):
-            opinions = self._opinions(index)
-            poses = keyframe.pieces.follow(poses, footage.picture(index), footage.coarse_flow(index - frames.step, index))
+            opinions = self._opinions(index, keyframe)
+            poses = keyframe.pieces.follow(poses, footage.colours(index), footage.coarse_flow(index - frames.step, index))
             last = self._stages.sweep(index, keyframe, track, poses, opinions, last)
             yield Sighting(index, keyframe, track, poses, opinions, last.votes)
 
@@ -99,13 +99,9 @@ class _Span:
                 if len(abreast) == 1:
                     yield [seen]
                 elif seen.index in self._waiting:
-                    offsets, doubts, poses, votes, *opinions = self._waiting[seen.index]
-                    yield [
-                        Sighting(seen.index, self._keyframes[1 - side], Track(offsets, doubts), poses, opinions, votes),
-                        seen,
-                    ]
+                    yield [Sighting.from_arrays(seen.index, self._keyframes[1 - side], self._waiting[seen.index]), seen]
                 else:
-                    self._waiting[seen.index] = [seen.track.offsets, seen.track.doubts, seen.poses, seen.votes, *seen.opinions]
+                    self._waiting[seen.index] = seen.arrays()
 
     def finish(self, sightings: list[Sighting]) -> FrameResult:
         votes = self._stages.finish(sightings, self._closeup)
@@ -114,11 +110,11 @@ class _Span:
             self._slivers[seen.keyframe.index].restore(result, seen.track)
         return result
 
-    def _opinions(self, index: int) -> Sequence[Array]:
+    def _opinions(self, index: int, keyframe: Keyframe) -> Sequence[Array]:
         if index in self._waiting:
-            return self._waiting[index][4:]
-        picture = self._task.footage.coarse_picture(index)
+            return Sighting.from_arrays(index, keyframe, self._waiting[index]).opinions
+        colours = self._task.footage.coarse_colours(index)
         if self._adviser is None:
-            return [self._appearance.votes(picture, None)]
+            return [self._appearance.votes(colours, None)]
         features, votes = self._adviser.advise(index)
-        return [self._appearance.votes(picture, features), votes]
+        return [self._appearance.votes(colours, features), votes]

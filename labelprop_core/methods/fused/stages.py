@@ -1,33 +1,33 @@
-"""The four decisions made about each frame.
+"""The three decisions made about each frame.
 
 1. Sweep: from one keyframe, frame after frame at the coarse size, with the last frame's answer as evidence.
 2. Merge: the sweeps from both sides, at the coarse size.
 3. Refine: borders and thin things, at the working size.
-4. Polish: pixels that are still contested, given their neighbours' answers.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, Size
 from ...motion.descriptors import describe
-from ...motion.flow import in_steps, resize_flow, sample
-from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, places_of
+from ...motion.flow import in_steps
+from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, read_along
 from ..protocol import Task
 from .closeup import Closeup
 from .evidence import Evidence
-from .judges import MERGE, POLISH, REFINE, SWEEP, Hearing, Judges
+from .judges import MERGE, REFINE, SWEEP, Hearing, Judges
 from .keyframe import Keyframe, Level, Traits
-from .votes import KEPT, borders, cast_votes, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
+from .votes import borders, cast_votes, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
 from .witness import Witness, sample_pattern, witness
 
 _CHUNK = 1984
 _BLOCK = 5  # where all witnesses agree, one pixel speaks for a block this wide,
 _SETTLED = {SWEEP: 0.9, MERGE: 0.98}  # if it is this sure
-_CONTESTED = {REFINE: 0.15, POLISH: 0.12}  # the runner-up's probability at which a stage looks again
+_CONTESTED, _CONTESTED_ON_BORDERS = 0.2, 0.05  # the runner-up's probability at which a pixel is refined
 _FURTHEST_FITTED = 60  # frames from a keyframe
 _NEAR, _WIDE, _WIDEST = sample_pattern(1.2, 2.5, 5), sample_pattern(1.2, 3, 8), sample_pattern(1.2, 4, 10)
 
@@ -43,6 +43,14 @@ class Sighting:
     opinions: Sequence[Array]  # votes that need no motion: those of appearance, and of an adviser if there is one
     votes: Array
 
+    def arrays(self) -> list[Array]:
+        return [*self.track, self.poses, self.votes, *self.opinions]
+
+    @classmethod
+    def from_arrays(cls, index: int, keyframe: Keyframe, arrays: Sequence[Array]) -> Self:
+        offsets, coarse_offsets, doubts, poses, votes, *opinions = arrays
+        return cls(index, keyframe, Track(offsets, coarse_offsets, doubts), poses, opinions, votes)
+
 
 @dataclass(frozen=True, eq=False)
 class Stages:
@@ -56,9 +64,9 @@ class Stages:
     ) -> Level:
         """`last` is the answer for the frame before this one in the sweep."""
         footage, key = self.task.footage, keyframe.coarse
-        descriptors = describe(footage.coarse_picture(index))
+        descriptors = describe(footage.coarse_colours(index))
         step = footage.coarse_flow(index, index - 1 if index > keyframe.index else index + 1)
-        to_last, to_key = in_steps(step, OFFSET_STEPS), self._coarse_offsets(track)
+        to_last, to_key = in_steps(step, OFFSET_STEPS), track.coarse_offsets
         pieces = keyframe.pieces.draw(poses, descriptors, key.descriptors)
         unmoved = witness(key.votes, 0.1, descriptors=key.descriptors)
         witnesses = [
@@ -68,9 +76,8 @@ class Stages:
             witness(pieces.votes, 0.8),
             *_two([witness(opinion, 0.6) for opinion in opinions]),
         ]
-        expected = sample(last.leaders, places_of(to_last), nearest=True)
-        tracked = expected.copy()  # a track that leaves the picture disputes nothing
-        cv2.remap(key.leaders, places_of(to_key), None, cv2.INTER_NEAREST, tracked, cv2.BORDER_TRANSPARENT)
+        expected = read_along(last.leaders, to_last)
+        tracked = read_along(key.leaders, to_key, expected)  # a track that leaves the picture disputes nothing
         by_looks = leaders_of(opinions[0])
         disputed = borders(expected) | (tracked != expected) | (by_looks != expected) | pieces.contradicts(expected)
         context = [*self._context(index, keyframe, track), pieces.quality]
@@ -89,8 +96,8 @@ class Stages:
 
     def _merge(self, sightings: Sequence[Sighting], traits: Array, context: list[Array]) -> Array:
         near = sightings[0]
-        descriptors = describe(self.task.footage.coarse_picture(near.index))
-        keys = [(seen.keyframe.coarse, self._coarse_offsets(seen.track)) for seen in sightings]
+        descriptors = describe(self.task.footage.coarse_colours(near.index))
+        keys = [(seen.keyframe.coarse, seen.track.coarse_offsets) for seen in sightings]
         pieces = [seen.keyframe.pieces.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sightings]
         witnesses = [
             *_two([witness(seen.votes, say, descriptors=descriptors, pattern=_WIDEST) for seen, say in zip(sightings, (1, 0.8), strict=False)]),
@@ -107,17 +114,19 @@ class Stages:
         self, sightings: Sequence[Sighting], merged: Array, closeup: Closeup, traits: Array, context: list[Array]
     ) -> Array:
         index, size = sightings[0].index, self.task.footage.size
-        descriptors = describe(self.task.footage.picture(index))
+        descriptors = describe(self.task.footage.colours(index))
         coarse = witness(merged, 1, descriptors=descriptors, pattern=_NEAR)
-        unsure = borders(leaders_of(merged)) | likelier_than(merged[..., 1], _CONTESTED[REFINE])
-        disputed = cv2.resize(unsure.view(np.uint8), size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        leaders, runner_up = leaders_of(merged), merged[..., 1].copy()
+        unsure = borders(leaders) & likelier_than(runner_up, _CONTESTED_ON_BORDERS)
+        unsure |= likelier_than(runner_up, _CONTESTED)
+        disputed = _enlarged(unsure.view(np.uint8), size)
         keys, pieces = [], []
         for seen in sightings:
             level, offsets = seen.keyframe.fine, seen.track.offsets
             keys.append(witness(level.votes, 0.4, offsets, level.descriptors, _NEAR))
             pieces.append(seen.keyframe.pieces.draw(seen.poses, descriptors, level.descriptors))
-            disputed |= sample(seen.keyframe.detail, places_of(offsets), nearest=True)
-        disputed |= pieces[0].contradicts(leaders_of(coarse.votes_by_pixel))
+            disputed |= read_along(seen.keyframe.detail, offsets)
+        disputed |= pieces[0].contradicts(_enlarged(leaders, size))
         pixels = np.flatnonzero(disputed.view(bool))
         witnesses = [
             coarse,
@@ -129,22 +138,12 @@ class Stages:
         evidence = Evidence(descriptors, witnesses, traits, [*context, pieces[0].quality, pieces[-1].quality])
         refined = coarse.votes_by_pixel.copy()
         self._decide(REFINE, index, evidence, pixels, refined)
-        if POLISH not in self.judges:
-            return refined
-
-        contested = pixels[likelier_than(refined.reshape(-1, KEPT)[pixels, 1], _CONTESTED[POLISH])]
-        witnesses = [witness(refined, 1, descriptors=descriptors, pattern=_NEAR)]
-        polished = refined.copy()
-        self._decide(POLISH, index, Evidence(descriptors, witnesses, traits, context[1::2]), contested, polished)
-        return polished
-
-    def _coarse_offsets(self, track: Track) -> Array:
-        return resize_flow(track.offsets, self.task.footage.coarse_size, nearest=True)
+        return refined
 
     def _context(self, index: int, keyframe: Keyframe, track: Track) -> list[Array]:
         """Each pixel's doubts, and for the whole frame: the keyframes' distance and number, and the usual doubts."""
         remoteness = 1 - min(abs(index - keyframe.index), _FURTHEST_FITTED) ** -0.4
-        usual = np.median(track.doubts[::8, ::8, [SLIP_SO_FAR, MISMATCH, EDGES]], (0, 1))
+        usual = [_middle(track.doubts[::8, ::8, doubt]) for doubt in (SLIP_SO_FAR, MISMATCH, EDGES)]
         return [track.doubts, np.array([[[255 * remoteness, 255 * (len(self.task.anchors) - 1), *usual]]], np.uint8)]
 
     def _decide_by_blocks(self, stage: str, index: int, evidence: Evidence, expected: Array, disputed: Array) -> Array:
@@ -164,7 +163,7 @@ class Stages:
             candidates, features = evidence.on(chunk)
             hearing = Hearing(stage, index, votes.shape[:2], chunk, candidates, features, evidence.general, self.ids)
             probabilities = self.judges[stage](hearing)
-            if stage == POLISH:
+            if stage == REFINE:
                 probabilities = self.traits.lean_to_small_classes(candidates, probabilities)
             cast_votes(chunk, candidates, probabilities, votes)
 
@@ -173,5 +172,14 @@ def _two(witnesses: list[Witness]) -> list[Witness]:
     return [*witnesses, witnesses[0].silenced()][:2]
 
 
+def _enlarged(plane: Array, size: Size) -> Array:
+    return cv2.resize(plane, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+
+
+def _middle(values: Array) -> int:
+    """The median, at a tenth of `np.median`'s cost on so few values."""
+    return int(np.partition(values, values.size // 2, axis=None)[values.size // 2])
+
+
 def _camera_is_still(offsets: Array) -> bool:
-    return bool((np.abs(offsets[::8, ::8]).max(2) <= OFFSET_STEPS // 2).mean() > 0.5)
+    return _middle(np.abs(offsets[::8, ::8, 0]) | np.abs(offsets[::8, ::8, 1])) < OFFSET_STEPS // 2
