@@ -36,7 +36,7 @@ def announcing_compilation(control: Control) -> AbstractContextManager[object]:
 def kernel(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL.
 
-    numba notices changes to the kernel's own file only, so a kernel's helpers live beside it.
+    numba notices changes to the kernel's own file only, so after changing a helper in another, delete `__pycache__`.
     """
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 

@@ -1,8 +1,6 @@
 """Spreading work over the cores, on threads."""
 
-import ctypes
 import os
-import platform
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -15,12 +13,6 @@ Outcome = TypeVar("Outcome")
 
 # Each thread holds a frame's scratch arrays, so the memory limits bound their number.
 MAX_THREADS = 8
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
-
-if platform.libc_ver()[0] == "glibc":
-    # By default each thread keeps the arrays that it has freed in a heap of its own, which swells the peak.
-    for _option, _value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 6_000_000), (_M_TRIM_THRESHOLD, 64 << 20)):
-        ctypes.CDLL(None).mallopt(_option, _value)
 
 
 def thread_count() -> int:

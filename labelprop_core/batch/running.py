@@ -17,6 +17,7 @@ from ..formats.bundle import MANIFEST
 from ..formats.output import Output, read_ledger
 from ..labelling import FrameState
 from ..parallel import thread_count
+from ..process import tune_process
 from .job import Job, open_job
 from .report import REPORT, Outcome, ranked, report_csv
 
@@ -120,6 +121,7 @@ def _in_own_process(job: Job, stop: Event) -> Outcome:
 
 def _serve(job: Job, parent: "Connection") -> None:
     """Run a clip, until the parent hangs up or dies."""
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cancel = Event()
 

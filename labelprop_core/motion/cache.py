@@ -15,6 +15,7 @@ import zstandard
 from ..arrays import Array
 
 LIMIT_BYTES = 4 << 30
+_QUICKEST = -20  # zstd then finds the long runs in votes, and wastes no time on flow, which hardly shrinks
 _SUFFIX = ".motion"
 
 
@@ -26,7 +27,7 @@ def pack(arrays: Sequence[Array]) -> bytes:
     """A line of JSON, then the data. `np.load` parses with `ast`, which in Python 3.11 fails on two threads at once."""
     layouts = [(array.dtype.str, array.shape) for array in arrays]
     plain = b"".join([json.dumps(layouts).encode(), b"\n", *(array.tobytes() for array in arrays)])
-    return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(plain)
+    return zstandard.ZstdCompressor(level=_QUICKEST, write_checksum=True).compress(plain)
 
 
 def unpack(packed: bytes) -> list[Array]:

@@ -48,7 +48,9 @@ def _gather(sharp: Array, soft: Array, red: Array, blue: Array, words: Array, ou
             _fill(words[word], above[x - step :], above[x:], above[x + step :], level[x - step :])
             _fill(words[word + 1], level[x + step :], below[x - step :], below[x:], below[x + step :])
         for word, plane in ((6, red), (7, blue)):
-            _fill(words[word], plane[y - 2, x - 2 :], plane[y - 2, x + 2 :], plane[y + 2, x - 2 :], plane[y + 2, x + 2 :])
+            _fill(
+                words[word], plane[y - 2, x - 2 :], plane[y - 2, x + 2 :], plane[y + 2, x - 2 :], plane[y + 2, x + 2 :]
+            )
         line = out[row]
         for column in range(words.shape[1]):
             for word in range(LENGTH // 4):

@@ -29,12 +29,12 @@ def opponent_colours(picture: Picture) -> Array:
 def dis_flow(grey: Array, other: Array, aligned: bool = False) -> Flow:
     """Where each pixel of `grey` is in `other`, as an offset.
 
-    With `aligned`, the pictures are known to lie within a few pixels of each other, which cuts the cost to a third.
+    With `aligned`, the pictures are known to lie within a few pixels of each other, which cuts the cost to a sixth.
     """
     height, width = grey.shape
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    solver.setFinestScale(0)
-    solver.setPatchStride(6 if aligned else 4)
+    solver.setFinestScale(1 if aligned else 0)
+    solver.setPatchStride(4)
     solver.setGradientDescentIterations(6 if aligned else 12)
     solver.setVariationalRefinementIterations(0 if aligned else 2)
     if aligned:

@@ -61,7 +61,7 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
     no_offsets = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
     track = Track(*no_offsets, doubts=np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
-        track = Track(*footage.cached_several(f"track4-{keyframe}-{index}", partial(tracker.advance, track, index)))
+        track = Track(*footage.cached_several(f"track5-{keyframe}-{index}", partial(tracker.advance, track, index)))
         yield track
 
 
@@ -84,7 +84,9 @@ class _Tracker:
         drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), aligned=True)
         corrected = better_of(grey, self._grey, chained, follow(drift, chained))
         offsets = corrected.copy()
-        _borrow_better_offsets(describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
+        _borrow_better_offsets(
+            describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
+        )
         coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
         doubts = self._doubts(last.doubts, index, previous, step, coarse)
         return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), doubts)

@@ -7,6 +7,7 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from labelprop_core.errors import Cancelled, LabelPropError
+from labelprop_core.process import tune_process
 
 # Only the chosen command's module is imported.
 COMMANDS = {
@@ -20,6 +21,7 @@ _INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    tune_process()
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
         name = words.pop(0)

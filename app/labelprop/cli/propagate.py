@@ -1,7 +1,5 @@
 """`labelprop propagate`"""
 
-import atexit
-import gc
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -31,7 +29,6 @@ def run(arguments: Namespace) -> int:
 
     if arguments.source.suffix.lower() == ".labelprop":
         raise LabelPropError(f"{arguments.source} is a project, not a source. `labelprop export` writes its labels.")
-    atexit.register(gc.freeze)  # or the interpreter spends its last quarter second collecting numba's objects
     job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
     with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:
         opened.run(control)

@@ -43,5 +43,7 @@ class FeatureAdviser:
         weights = softmax(_SHARPNESS * np.take_along_axis(likeness, nearest, 1).T.copy())
         votes = empty_votes(self._tokens.size)
         classes = np.arange(self._cover.shape[1], dtype=np.int32)[:, None]
-        cast_votes(np.arange(len(tokens)), classes, np.einsum("nt,tnc->ct", weights, self._cover[nearest], order="C"), votes)
+        cast_votes(
+            np.arange(len(tokens)), classes, np.einsum("nt,tnc->ct", weights, self._cover[nearest], order="C"), votes
+        )
         return votes

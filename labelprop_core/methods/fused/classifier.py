@@ -18,7 +18,9 @@ _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 class Classifier:
     """A network that learns a span's classes from a sample of its keyframes' pixels."""
 
-    def __init__(self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control) -> None:
+    def __init__(
+        self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control
+    ) -> None:
         """`features` has a column a pixel. A row of `unsteady` is a way in which they vary, in units of their spread."""
         random = np.random.default_rng(0)
         order = random.permutation(len(truth))

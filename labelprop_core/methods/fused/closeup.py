@@ -35,7 +35,9 @@ class Closeup:
             features.append(_features(keyframe.fine.descriptors, self._planes(keyframe.index), pixels))
             truth.append(leaders.ravel()[pixels])
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
-        self._classifier = Classifier(np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control)
+        self._classifier = Classifier(
+            np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control
+        )
 
     def votes(self, index: int, descriptors: Array, pixels: Array) -> Array:
         """Votes at `pixels` only."""

@@ -112,14 +112,23 @@ def _hear(
                 best[place] = 0
             for number in range(called):
                 if len(witnesses[number].votes):
-                    _nominate(witnesses[number], _corners(witnesses[number], height, width), heard[number], weighed[number], chosen, best)
+                    _nominate(
+                        witnesses[number],
+                        _corners(witnesses[number], height, width),
+                        heard[number],
+                        weighed[number],
+                        chosen,
+                        best,
+                    )
             for place in range(_TILE):
                 chosen[rank, place] = best[place] & WHOLE if best[place] > WHOLE else -1
             for number in range(called):
                 each = witnesses[number]
                 if len(each.votes):
                     said = tile[(starts[number] + rank * _SAID[each.depth]) * _TILE :]
-                    _tally(each, _corners(each, height, width), heard[number], weighed[number], chosen[rank], said, best)
+                    _tally(
+                        each, _corners(each, height, width), heard[number], weighed[number], chosen[rank], said, best
+                    )
         _add_background(traits, chosen, context, height, width, rows, columns, best, tile[starts[-1] * _TILE :])
         for row in range(len(features)):
             source, target = tile[row * _TILE :], features[row, first : first + _TILE]
@@ -258,7 +267,9 @@ def _nominate(witness: Witness, corners: int, heard: Array, weighed: Array, chos
 
 
 @step
-def _tally(witness: Witness, corners: int, heard: Array, weighed: Array, classes: Array, said: Array, least: Array) -> None:
+def _tally(
+    witness: Witness, corners: int, heard: Array, weighed: Array, classes: Array, said: Array, least: Array
+) -> None:
     """Add up what the witness says for one class of each pixel. `least` is scratch."""
     for corner in range(corners):
         weights, glimpses = weighed[_CORNER_WEIGHT + corner * _TILE :], heard[_GLIMPSES + corner * KEPT * _TILE :]

@@ -116,7 +116,12 @@ def _connected_parts(labels: Array) -> tuple[Array, Array]:
         for x in range(width):
             part = -1
             for row, column in ((y, x - 1), (y - 1, x - 1), (y - 1, x), (y - 1, x + 1)):
-                if row >= 0 and 0 <= column < width and labels[row, column] == labels[y, x] and parts[row, column] != part:
+                if (
+                    row >= 0
+                    and 0 <= column < width
+                    and labels[row, column] == labels[y, x]
+                    and parts[row, column] != part
+                ):
                     other = _root(parents, parts[row, column])
                     part = other if part < 0 else part
                     parents[other] = part
@@ -219,7 +224,11 @@ def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, f
                 trial = right + 1.5 * (attempt - 4), down, growth
             else:
                 axis, stride = (attempt - 7) // 2 % 3, (attempt % 2 * 2 - 1) * 0.5 ** ((attempt - 7) // 6)
-                trial = best[0] + stride * (axis == 0), best[1] + stride * (axis == 1), best[2] + stride * (axis == 2) / 50
+                trial = (
+                    best[0] + stride * (axis == 0),
+                    best[1] + stride * (axis == 1),
+                    best[2] + stride * (axis == 2) / 50,
+                )
             x, y, scale = pose[_X] + trial[0], pose[_Y] + trial[1], pose[_SCALE] * (1 + trial[2])
             cost = _mismatch(points, looks, colours, np.float32(x), np.float32(y), np.float32(scale))
             cost += _COST_A_PIXEL * min(np.hypot(trial[0] - right, trial[1] - down), 6)

@@ -87,7 +87,9 @@ class _Span:
         footage, last, poses = self._task.footage, keyframe.coarse, keyframe.pieces.start
         for index, track in zip(frames, tracks, strict=True):
             opinions = self._opinions(index, keyframe)
-            poses = keyframe.pieces.follow(poses, footage.colours(index), footage.coarse_flow(index - frames.step, index))
+            poses = keyframe.pieces.follow(
+                poses, footage.colours(index), footage.coarse_flow(index - frames.step, index)
+            )
             last = self._stages.sweep(index, keyframe, track, poses, opinions, last)
             yield Sighting(index, keyframe, track, poses, opinions, last.votes)
 

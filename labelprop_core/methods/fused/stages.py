@@ -98,9 +98,16 @@ class Stages:
         near = sightings[0]
         descriptors = describe(self.task.footage.coarse_colours(near.index))
         keys = [(seen.keyframe.coarse, seen.track.coarse_offsets) for seen in sightings]
-        pieces = [seen.keyframe.pieces.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sightings]
+        pieces = [
+            seen.keyframe.pieces.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sightings
+        ]
         witnesses = [
-            *_two([witness(seen.votes, say, descriptors=descriptors, pattern=_WIDEST) for seen, say in zip(sightings, (1, 0.8), strict=False)]),
+            *_two(
+                [
+                    witness(seen.votes, say, descriptors=descriptors, pattern=_WIDEST)
+                    for seen, say in zip(sightings, (1, 0.8), strict=False)
+                ]
+            ),
             *_two([witness(key.votes, 0.3, offsets, key.descriptors) for key, offsets in keys]),
             *_two([witness(drawing.votes, 0.5) for drawing in pieces]),
             *_two([witness(opinion, 0.4) for opinion in near.opinions]),

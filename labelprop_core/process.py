@@ -1,0 +1,18 @@
+"""Settings for a process that is LabelProp's own. Importing the library changes none of them."""
+
+import atexit
+import ctypes
+import gc
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+
+
+def tune_process() -> None:
+    # numba makes a few hundred thousand lasting objects. Collecting them over and over, and at exit, takes half a second.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        # By default each thread keeps the arrays that it has freed in a heap of its own, which swells the peak.
+        for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 6_000_000), (_M_TRIM_THRESHOLD, 64 << 20)):
+            ctypes.CDLL(None).mallopt(option, value)
