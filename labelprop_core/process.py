@@ -9,7 +9,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    # numba makes a few hundred thousand lasting objects. Collecting them over and over, and at exit, takes half a second.
+    # numba makes a great many lasting objects, which the collector would visit over and over, and again at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if platform.libc_ver()[0] == "glibc":

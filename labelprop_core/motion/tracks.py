@@ -36,7 +36,7 @@ def places_of(offsets: Array) -> Flow:
 
 
 def read_along(image: Array, offsets: Array, beyond: Array | None = None) -> Array:
-    """The nearest pixel of `image` at each offset. Outside it, that of `beyond` at no offset, or else the nearest edge."""
+    """The nearest pixel of `image` at each offset. Outside it, `beyond` stands in, or else the image's edge."""
     out = np.empty_like(image) if beyond is None else beyond.copy()
     _read_along(image, offsets, beyond is None, out)
     return out

@@ -21,7 +21,7 @@ class Classifier:
     def __init__(
         self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control
     ) -> None:
-        """`features` has a column a pixel. A row of `unsteady` is a way in which they vary, in units of their spread."""
+        """`features` has a column a pixel. Rows of `unsteady` say how they vary between frames, in their spreads."""
         random = np.random.default_rng(0)
         order = random.permutation(len(truth))
         features, truth = features.take(order, 1), truth[order]

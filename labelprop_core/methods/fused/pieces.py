@@ -13,6 +13,7 @@ import numpy as np
 from ...arrays import Array, Flow, Size
 from ...jit import helper, kernel, lean_kernel, step
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
+from .parts import AREA, BOTTOM, CLASS, LEFT, RIGHT, TOP, connected_parts
 from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
@@ -44,11 +45,11 @@ class Pieces:
 
     def __init__(self, colours: Array, labels: Array) -> None:
         self._size = labels.shape
-        parts, boxes = _connected_parts(labels)
-        areas = boxes[:, 4]
+        parts, facts = connected_parts(labels)
+        areas = facts[:, AREA]
         small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * labels.size) & (min(labels.shape) > 1))
         kept = small[np.argsort(-areas[small], kind="stable")[:_MOST]]
-        self._classes = boxes[kept, 5]
+        self._classes = facts[kept, CLASS]
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
         self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
         self._boxes = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
@@ -56,8 +57,8 @@ class Pieces:
         self.start[:, _SCALE] = 1
         outlines, filled = [np.zeros(0, np.float32)], 0
         for piece, part in enumerate(kept):
-            left, top = np.maximum(boxes[part, :2] - _MARGIN - 1, 0)
-            right, bottom = boxes[part, 2:4] + _MARGIN + 2
+            left, top = np.maximum(facts[part, [LEFT, TOP]] - _MARGIN - 1, 0)
+            right, bottom = facts[part, [RIGHT, BOTTOM]] + _MARGIN + 2
             depth = _signed_depth(parts[top:bottom, left:right] == part)
             near = np.flatnonzero(depth >= -_RIM)
             # The golden ratio spreads the points evenly, with no pattern that a shape's width could repeat.
@@ -94,50 +95,6 @@ def _signed_depth(inside: Array) -> Array:
     """How far each pixel's centre is inside the border, or below 0, outside it."""
     within, without = (cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, 3) for mask in (inside, ~inside))
     return np.where(inside, np.minimum(within - 0.5, _MARGIN), 0.5 - without)
-
-
-@helper
-def _root(parents: Array, part: int) -> int:
-    while parents[part] != part:
-        parents[part] = parents[parents[part]]
-        part = parents[part]
-    return part
-
-
-@kernel
-def _connected_parts(labels: Array) -> tuple[Array, Array]:
-    """Each pixel's part, and each part's left, top, right, bottom, area and class.
-
-    OpenCV would take a pass for each class, and importing scikit-image takes longer than a short span.
-    """
-    height, width = labels.shape
-    parts, parents, count = np.empty((height, width), np.int32), np.empty(labels.size, np.int32), 0
-    for y in range(height):
-        for x in range(width):
-            part = -1
-            for row, column in ((y, x - 1), (y - 1, x - 1), (y - 1, x), (y - 1, x + 1)):
-                if (
-                    row >= 0
-                    and 0 <= column < width
-                    and labels[row, column] == labels[y, x]
-                    and parts[row, column] != part
-                ):
-                    other = _root(parents, parts[row, column])
-                    part = other if part < 0 else part
-                    parents[other] = part
-            if part < 0:
-                part = parents[count] = count
-                count += 1
-            parts[y, x] = part
-    boxes = np.zeros((count, 6), np.int64)
-    for y in range(height):
-        for x in range(width):
-            part = parts[y, x] = _root(parents, parts[y, x])
-            if boxes[part, 4] == 0:
-                boxes[part, 0], boxes[part, 1], boxes[part, 5] = x, y, labels[y, x]
-            boxes[part, 0], boxes[part, 2], boxes[part, 3] = min(boxes[part, 0], x), max(boxes[part, 2], x), y
-            boxes[part, 4] += 1
-    return parts, boxes
 
 
 @helper

@@ -101,13 +101,9 @@ class Stages:
         pieces = [
             seen.keyframe.pieces.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sightings
         ]
+        sweeps = [(seen.votes, 1 if seen is near else 0.8) for seen in sightings]
         witnesses = [
-            *_two(
-                [
-                    witness(seen.votes, say, descriptors=descriptors, pattern=_WIDEST)
-                    for seen, say in zip(sightings, (1, 0.8), strict=False)
-                ]
-            ),
+            *_two([witness(votes, weight, descriptors=descriptors, pattern=_WIDEST) for votes, weight in sweeps]),
             *_two([witness(key.votes, 0.3, offsets, key.descriptors) for key, offsets in keys]),
             *_two([witness(drawing.votes, 0.5) for drawing in pieces]),
             *_two([witness(opinion, 0.4) for opinion in near.opinions]),
@@ -189,4 +185,5 @@ def _middle(values: Array) -> int:
 
 
 def _camera_is_still(offsets: Array) -> bool:
-    return _middle(np.abs(offsets[::8, ::8, 0]) | np.abs(offsets[::8, ::8, 1])) < OFFSET_STEPS // 2
+    right, down = np.abs(offsets[::8, ::8]).T
+    return _middle(np.maximum(right, down)) < OFFSET_STEPS // 2

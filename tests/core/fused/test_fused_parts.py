@@ -1,37 +1,43 @@
 import numpy as np
+import scipy.special
 
 from labelprop_core import FrameResult
 from labelprop_core.methods.enlarge import enlarge
 from labelprop_core.methods.fused.perceptron import Perceptron, softmax
-from labelprop_core.methods.fused.votes import CLASS, SHARE, WHOLE, cast_votes, empty_votes, votes_from_labels
+from labelprop_core.methods.fused.votes import cast_votes, classes_of, empty_votes, shares_of, votes_from_labels
 
 
 def test_backpropagation_matches_finite_differences():
     random = np.random.default_rng(0)
     network = Perceptron.untrained((3, 5, 4), random)
-    features, truth = random.standard_normal((16, 3), np.float32), random.integers(4, size=16)
+    features, truth = random.standard_normal((3, 16), np.float32), random.integers(4, size=16)
     gradient = Perceptron(network.widths, np.zeros_like(network.parameters))
     network._backpropagate(features, truth, gradient)
 
     def loss(change):
         moved = Perceptron(network.widths, network.parameters + change)
-        return -np.log(softmax(moved.logits(features))[np.arange(16), truth]).mean()
+        return -scipy.special.log_softmax(moved.logits(features), 0)[truth, np.arange(16)].mean()
 
     steps = 1e-3 * np.eye(len(network.parameters), dtype=np.float32)
     np.testing.assert_allclose([(loss(step) - loss(-step)) / 2e-3 for step in steps], gradient.parameters, atol=3e-3)
 
 
+def test_softmax_matches_scipy():
+    logits = 6 * np.random.default_rng(0).standard_normal((7, 300), np.float32)
+    np.testing.assert_allclose(softmax(logits), scipy.special.softmax(logits, 0), rtol=1e-3, atol=2e-5)
+
+
 def test_votes_from_labels_are_shares_of_the_area():
     votes = votes_from_labels(np.array([[1, 1, 0, 0], [1, 2, 0, 0]], np.uint16), (1, 2))
-    assert votes[0, 0, CLASS, :2].tolist() == [1, 2]
-    np.testing.assert_allclose(votes[0, :, SHARE] / WHOLE, [[0.75, 0.25, 0], [1, 0, 0]], atol=1e-4)
+    assert classes_of(votes)[0, 0, :2].tolist() == [1, 2]
+    np.testing.assert_allclose(shares_of(votes)[0], [[0.75, 0.25, 0], [1, 0, 0]], atol=1e-4)
 
 
 def test_casting_keeps_the_three_most_likely_in_order():
     probabilities = np.random.default_rng(0).dirichlet(np.ones(9), 20).astype(np.float32)
     votes = empty_votes((4, 5))
-    cast_votes(np.arange(20), np.arange(9)[None], probabilities, votes)
-    assert np.array_equal(votes[..., CLASS, :].reshape(20, 3), np.argsort(-probabilities, 1)[:, :3])
+    cast_votes(np.arange(20), np.arange(9, dtype=np.int32)[:, None], probabilities.T.copy(), votes)
+    assert np.array_equal(classes_of(votes).reshape(20, 3), np.argsort(-probabilities, 1)[:, :3])
 
 
 def test_enlarging_turns_steps_into_a_slope():

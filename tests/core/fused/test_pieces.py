@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from skimage.measure import label, regionprops
+
+from labelprop_core import propagate
+from labelprop_core.methods.fused.parts import AREA, CLASS, LEFT, RIGHT, TOP, connected_parts
+from labelprop_core.scenes.render import textured
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_connected_parts_match_scikit_image(seed):
+    labels = np.random.default_rng(seed).integers(2 + seed, size=(30, 41)).astype(np.uint16)
+    parts, facts = connected_parts(labels)
+    regions = regionprops(label(labels, background=-1))
+    assert np.count_nonzero(facts[:, AREA]) == len(regions)
+    for region in regions:
+        (part,) = np.unique(parts[tuple(region.coords.T)])
+        top, left, _, right = region.bbox
+        expected = [left, top, right - 1, region.area, labels[tuple(region.coords[0])]]
+        assert facts[part, [LEFT, TOP, RIGHT, AREA, CLASS]].tolist() == expected
+
+
+def test_a_pole_that_outruns_its_background_is_followed():
+    """Its colour is common behind it, so appearance alone cannot find it."""
+    wide = np.ascontiguousarray(textured(np.random.default_rng(3), (240, 360), (110, 110, 110), 25)[..., :3])
+    frames, masks = [], []
+    for index in range(13):
+        frames.append(wide[:, index : index + 320].copy())
+        masks.append(np.zeros((240, 320), np.uint8))
+        pole = np.s_[40:200, 220 - 3 * index : 223 - 3 * index]
+        frames[-1][pole], masks[-1][pole] = 85, 1
+    for result in propagate(frames, {0: masks[0]}, cuts=[]):
+        pole, true_pole = result.labels == 1, masks[result.index] == 1
+        assert (pole & true_pole).sum() / (pole | true_pole).sum() > 0.7
