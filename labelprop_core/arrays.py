@@ -38,6 +38,12 @@ def as_labels(mask: ArrayLike, size: Size, what: str, meaning_of_255: int = VOID
     return np.ascontiguousarray(given, np.uint16)
 
 
+def runs_of(flat: Array) -> tuple[Array, Array]:
+    """The value and the length of each run of equal values."""
+    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+    return flat[starts], np.diff(starts, append=len(flat))
+
+
 def ids_in(labels: Labels) -> NDArray[np.uint16]:
     """The distinct values, ascending. Faster than `np.unique`, as labels come in long runs."""
     flat = labels.ravel()

@@ -35,14 +35,15 @@ def propagate(
     strokes: Mapping[int, Array] | None = None,
     method: str | Method = DEFAULT_METHOD,
     cuts: Literal["auto"] | Iterable[int] = "auto",
+    only: range | None = None,
     control: Control | None = None,
 ) -> Iterator[FrameResult]:
     """Yield every frame's result once, in the order in which they become ready.
 
     `keyframes` and `strokes` map frame numbers to integer masks, and may load them on demand. In an 8-bit mask, 255 is
     void on a keyframe and "not touched" among strokes; wider masks use `VOID` and `UNTOUCHED`. Paint comes back
-    unchanged. `cuts` lists the first frames of new shots, which labels never cross. Bad input raises `LabelPropError`
-    before the first result.
+    unchanged. `cuts` lists the first frames of new shots, which labels never cross. `only` limits the results to
+    these frames, and the work to their spans. Bad input raises `LabelPropError` before the first result.
     """
     control = control or Control()
     with ExitStack() as stack:
@@ -54,13 +55,16 @@ def propagate(
         paint = _widened(strokes or {}, source, "Touch-up", UNTOUCHED)
         _check(labels, paint, control)
         spans = plan_spans(range(len(source)), labels, _cuts(cuts, source, labels, control))
+        wanted = range(len(source)) if only is None else only
+        spans = [span for span in spans if any(index in wanted for index in span.frames)]
 
         anchors = ByFrame(labels, partial(_overpainted, labels, paint))
-        for index in anchors:
+        for index in filter(wanted.__contains__, anchors):
             control.check()
             yield FrameResult.certain(index, anchors[index])
         rest = control.part(_SHARE_FOR_CUTS, 1)
-        yield from propagate_spans(Footage(source), spans, anchors, strokes=paint, method=method, control=rest)
+        results = propagate_spans(Footage(source), spans, anchors, strokes=paint, method=method, control=rest)
+        yield from (result for result in results if result.index in wanted)
         control.advance_to(1)
 
 

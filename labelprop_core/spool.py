@@ -3,11 +3,13 @@
 import os
 import tempfile
 from collections.abc import Hashable, Sequence
+from functools import cached_property
 from threading import Lock
 from typing import IO, Self
 
 from .arrays import Array
-from .motion.cache import cache_folder, pack, unpack
+from .folders import cache_folder
+from .motion.cache import pack, unpack
 
 
 def _scratch_file() -> IO[bytes]:
@@ -26,8 +28,11 @@ class Spool:
         self._room = memory_bytes
         self._held: dict[Hashable, Sequence[Array]] = {}
         self._written: dict[Hashable, tuple[int, int]] = {}  # start and length
-        self._file = _scratch_file()
         self._lock = Lock()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        return _scratch_file()
 
     def __setitem__(self, key: Hashable, arrays: Sequence[Array]) -> None:
         size = sum(array.nbytes for array in arrays)
@@ -59,4 +64,5 @@ class Spool:
 
     def __exit__(self, *_: object) -> None:
         self._held.clear()
-        self._file.close()
+        if self._written:
+            self._file.close()

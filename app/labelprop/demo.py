@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from labelprop_core.control import Control
+from labelprop_core.folders import data_folder
 
 from .display import open_window, why_no_window
 
@@ -17,7 +18,7 @@ def demo_project(control: Control) -> "Project":
     from PIL import Image
 
     from labelprop_core.media import open_source
-    from labelprop_core.project import Project, SourceChanged, data_folder
+    from labelprop_core.project import Project, SourceChanged
     from labelprop_core.scenes import street_scene
 
     scene, folder = street_scene(), data_folder() / "demo" / "street"
@@ -49,7 +50,6 @@ def run_demo() -> int:
 def _propagate_and_write() -> tuple[Path, Path]:
     from labelprop_core import formats
     from labelprop_core.motion import Footage
-    from labelprop_core.project import data_folder
 
     from .cli.progress import progress_bar
 

@@ -93,9 +93,9 @@ class OpenJob:
         """The chosen frames. Work stops with the last of them."""
         method, cuts = self.job.method, self.job.cuts
         results = propagate(
-            self.source, self.keyframes, strokes=self.strokes, method=method, cuts=cuts, control=control
+            self.source, self.keyframes, strokes=self.strokes, method=method, cuts=cuts, only=chosen, control=control
         )
-        yield from islice((result for result in results if result.index in chosen), len(chosen))
+        yield from islice(results, len(chosen))
 
     def _state(self, result: FrameResult) -> FrameState:
         if result.index in self.keyframes:

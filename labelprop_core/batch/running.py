@@ -12,7 +12,7 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..control import Control
-from ..errors import Cancelled, LabelPropError
+from ..errors import Cancelled, LabelPropError, how_to_install
 from ..formats.bundle import MANIFEST
 from ..formats.output import Output, read_ledger
 from ..labelling import FrameState
@@ -141,9 +141,7 @@ def _on_cluster(address: str) -> Iterator[Submit]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise LabelPropError(
-            'A scheduler needs the cluster extra. In LabelProp\'s folder, run: pip install ".[cluster]"'
-        ) from error
+        raise LabelPropError(f"A scheduler needs the cluster extra. {how_to_install('cluster')}") from error
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -22,7 +22,7 @@ def main(words: list[str]) -> None:
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="CLIP", help="clips to keep for scoring")
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
     parser.add_argument("--cuttings", type=int, default=8, help="how many stretches to take of each clip")
-    parser.add_argument("--steps", type=int, default=40_000, help="training steps for each network in the last round")
+    parser.add_argument("--steps", type=int, default=70_000, help="training steps for each network in the last round")
     parser.add_argument("--out", type=Path, help="the .npz file to write, in place of the method's own")
     arguments = parser.parse_args(words)
 

@@ -19,8 +19,6 @@ from ..scenes.collage import collage_scene
 from ..scenes.render import noise
 from .clips import Clip, as_keyframe
 
-_SHORT_GAP = 8  # a clip of such short spans gives twice as many stretches, or it would have little say
-
 
 @dataclass(frozen=True, eq=False)
 class Example:
@@ -62,7 +60,7 @@ def cuttings(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Exampl
     With `unchanged`, size and light stay as they are, so that the stretches share their pictures' cached features.
     """
     random = np.random.default_rng(zlib.crc32(clip.name.encode()))
-    for number in range(count * (2 if clip.gap < _SHORT_GAP else 1)):
+    for number in range(count):
         stride = [1, 1, 2, 1, 4, 1, 2, 8][number % 8]
         stride = max(1, min(stride, clip.gap // 2))
         reach = min(clip.gap * random.uniform(0.7, 1.6), len(clip.source) - 1)

@@ -22,9 +22,10 @@ from .examples import Example
 
 Pipeline: TypeAlias = Callable[[Task, Judges], Iterator[FrameResult]]
 
-_HIDDEN = {SWEEP: (48, 24), MERGE: (48, 24), REFINE: (32, 16)}
+_HIDDEN = 48, 24
 _BATCH, _EPOCHS = 512, 20
-_LESSONS_A_FRAME = {SWEEP: 2500, MERGE: 5000, REFINE: 12000}  # if every pixel were heard
+_LESSONS_A_FRAME = {SWEEP: 10_000, MERGE: 20_000, REFINE: 60_000}  # if every pixel were heard
+_FAIR_SHARE = 20_000  # of lessons from one example. Beyond it, their number grows only as the square root
 _VAGUENESS = 0.2
 _SMALL_CLASS_FAVOUR = 0.3
 
@@ -72,21 +73,28 @@ def collect(example: Example, pipeline: Pipeline, judges: Judges, stage: str) ->
     earlier = {name: judges[name] for name in STAGES[: STAGES.index(stage)]}
     for _ in pipeline(task, earlier | {stage: recording_judge}):
         pass
-    return join([kept[name] for name in sorted(kept)]) if kept else None
+    return _thinned(join([kept[name] for name in sorted(kept)])) if kept else None
+
+
+def _thinned(lessons: Lessons) -> Lessons:
+    """A crowded street has a hundred times the borders of a lone walker, and would drown that clip out."""
+    count = len(lessons.answers)
+    kept = np.random.default_rng(count).permutation(count)[: int((count * _FAIR_SHARE) ** 0.5)]
+    return Lessons(lessons.features[kept], lessons.answers[kept])
 
 
 def join(parts: Sequence[Lessons]) -> Lessons:
     return Lessons(np.concatenate([part.features for part in parts]), np.concatenate([part.answers for part in parts]))
 
 
-def train(lessons: Lessons, hidden: tuple[int, ...], steps: int, start: Perceptron | None = None) -> Perceptron:
+def train(lessons: Lessons, steps: int, start: Perceptron | None = None) -> Perceptron:
     random = np.random.default_rng(0)
     order = random.permutation(len(lessons.answers))
     features, answers = lessons.features[order].astype(np.float32), lessons.answers[order]
     mean, spread = features[:100_000].mean(0), features[:100_000].std(0) + 0.05
     features -= mean
     features /= spread
-    network = Perceptron.untrained((features.shape[1], *hidden, CANDIDATES + 1), random)
+    network = Perceptron.untrained((features.shape[1], *_HIDDEN, CANDIDATES + 1), random)
     if start:
         network.parameters[:] = start.parameters
         network.absorb_scaling(-mean / spread, 1 / spread)
@@ -117,11 +125,11 @@ def fit(
         if stage == MERGE and stage not in networks:
             # Its answers decide which pixels it is asked about, so it needs a rough fit first.
             rough = _gather(examples[::8], pipeline, networks, stage)
-            networks[stage] = train(join(rough), _HIDDEN[stage], steps // 10)
+            networks[stage] = train(join(rough), steps // 10)
         gathered[stage] += _gather(examples[part], pipeline, networks, stage)
         lessons = join(gathered[stage])
         enough = _EPOCHS * len(lessons.answers) // _BATCH
-        networks[stage] = train(lessons, _HIDDEN[stage], min(steps, enough), networks.get(stage))
+        networks[stage] = train(lessons, min(steps, enough), networks.get(stage))
         report(f"{stage}: fitted on {len(lessons.answers):,} pixels")
     return networks
 

@@ -10,14 +10,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Array, Labels, Mask, Size
+from ..arrays import VOID, Array, Labels, Mask, Size, runs_of
 from ..classes import MAX_CLASSES
 from ..control import Control
 from ..spool import Spool
 from .bundle import Bundle
 from .class_files import classes_in
 from .class_list import ClassList
-from .codes import CodedMask, check_mask_size, runs_of
+from .codes import CodedMask, check_mask_size
 from .found import Annotation, Found, checked_points, document_errors, stem_of, uncovered_label
 from .writer import Writer
 

@@ -9,7 +9,7 @@ from typing import IO, Self
 import numpy as np
 from PIL import Image, ImageOps
 
-from ..arrays import VOID, Array, Size
+from ..arrays import VOID, Array, Size, runs_of
 from ..classes import Colour
 from ..errors import LabelPropError
 from ..media.pictures import describe, open_image
@@ -20,12 +20,6 @@ CLEAR = 1 << 25
 
 def colour_of(code: int) -> Colour:
     return code & 255, code >> 8 & 255, code >> 16 & 255
-
-
-def runs_of(flat: Array) -> tuple[Array, Array]:
-    """The value and the length of each run of equal values."""
-    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    return flat[starts], np.diff(starts, append=len(flat))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,11 +7,10 @@ import av
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Labels, Picture
+from ..arrays import VOID, Labels, Picture, runs_of
 from ..control import Control
 from ..errors import LabelPropError
 from ..spool import Spool
-from .codes import runs_of
 from .writer import Writer
 
 _FILE = "preview.mp4"

@@ -1,14 +1,14 @@
 """A corrected region, carried by optical flow to a frame nearby, and what it says about that frame."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from ..arrays import Array, Flow, Mask, Picture, Size
 from ..motion import Footage
-from ..motion.flow import follow, pixel_grid, resize_flow, sample
+from ..motion.flow import sample
+from ..motion.tracks import follow_tracks, places_of
 from ..result import FrameResult
 from .appearance import Palette
 from .judge import log_odds
@@ -21,10 +21,7 @@ _MARGIN = 0.03  # in frame diagonals
 
 def origins(footage: Footage, start: int, frames: range) -> Iterator[Flow]:
     """For frames that lead away from `start`, where each pixel is in `start`, at the working size."""
-    offsets = np.zeros((*footage.coarse_size, 2), np.float32)
-    for previous, index in pairwise([start, *frames]):
-        offsets = follow(footage.coarse_flow(index, previous), offsets)
-        yield pixel_grid(footage.size) + resize_flow(offsets, footage.size)
+    return (places_of(track.offsets) for track in follow_tracks(footage, start, frames))
 
 
 class Correction:
@@ -35,6 +32,11 @@ class Correction:
         self._picture, self._before, self._after, self._region = picture, before, after, region.view(np.uint8)
         view = _view_around(picture, Box.around(region))
         now, inside = view.result(after), view.cover(region)
+        # A thin strip along the class's old border is a matter of taste, which varies from frame to frame.
+        depth, overhang = (distance_from(side)[inside] for side in (~inside, view.pick(before.labels) == class_id))
+        self._thickness = float(np.log(view.pitch * depth.clip(0, 100).mean()))
+        self._overhang = float(np.log1p(view.pitch * overhang.clip(0, 20).mean()))
+        self._area = inside.sum() * view.pitch**2
         self._palette = Palette(view.lab)
         others = self._palette.learn(now.confidence * (now.labels != class_id))
         self._like_region = self._palette.learn(inside * now.confidence) - others
@@ -96,6 +98,11 @@ class Correction:
             float(np.log1p(landed.sum())),
             float(np.log(view.pitch)),
             float(np.log(view.contrast.mean() + 1)),
+            self._thickness,
+            self._overhang,
+            float((before.labels == result.labels)[landed].mean()) if landed.any() else 0,
+            np.log1p(view.pitch * distance_from(has_class).clip(0, 20)),
+            float(np.log((landed.sum() * view.pitch**2 + 1) / self._area)),
         ], landed
 
 

@@ -9,7 +9,7 @@ from .tracks import follow_tracks
 
 
 def work_ahead(footage: Footage, frames: range, keyframes: Iterable[int], control: Control) -> None:
-    """Compute the default method's motion among `frames`. It takes one thread, to leave the others for painting."""
+    """Compute the default method's motion among `frames`. It does one thing at a time, to leave room for painting."""
     sweeps = [
         (key, span.frames if key == span.before else span.frames[::-1])
         for span in plan_spans(frames, keyframes)

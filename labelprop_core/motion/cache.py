@@ -9,18 +9,14 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 import zstandard
 
 from ..arrays import Array
+from ..folders import cache_folder
 
 LIMIT_BYTES = 4 << 30
 _QUICKEST = -20  # zstd then finds the long runs in votes, and wastes no time on flow, which hardly shrinks
 _SUFFIX = ".motion"
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("LABELPROP_CACHE") or platformdirs.user_cache_path("labelprop") / "motion")
 
 
 def pack(arrays: Sequence[Array]) -> bytes:

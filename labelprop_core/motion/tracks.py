@@ -58,8 +58,8 @@ def _read_along(image: Array, offsets: Array, clamped: bool, out: Array) -> None
 def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[Track]:
     """The track of each of `frames`, which lead away from `keyframe`. They depend on no label, and are cached."""
     tracker = _Tracker(footage, keyframe)
-    no_offsets = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
-    track = Track(*no_offsets, doubts=np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
+    fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
+    track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
         track = Track(*footage.cached_several(f"track5-{keyframe}-{index}", partial(tracker.advance, track, index)))
         yield track

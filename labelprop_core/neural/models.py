@@ -15,10 +15,10 @@ import numpy as np
 
 from ..arrays import Picture, Size
 from ..control import Control
-from ..errors import Cancelled, LabelPropError
-from ..project.location import data_folder
+from ..errors import Cancelled, LabelPropError, how_to_install
+from ..folders import data_folder
 
-INSTALL_HINT = 'This needs the neural extra. In LabelProp\'s folder, run: pip install ".[neural]"'
+INSTALL_HINT = f"This needs the neural extra. {how_to_install('neural')}"
 _FILES = ("config.json", "model.safetensors")
 _MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _loading = Lock()
@@ -104,7 +104,7 @@ def _download(spec: ModelSpec, control: Control) -> Path:
         control.check()
         raise LabelPropError(
             f"Cannot download {spec.title}. Connect to the internet and try again. Or copy {' and '.join(_FILES)} from "
-            f"https://huggingface.co/{spec.name} into a folder, and choose that folder. ({error})"
+            f"https://huggingface.co/{spec.name} into a folder, and choose that folder. ({type(error).__name__})"
         ) from error
     control.advance_to(1)
     return Path(files[0]).parent

@@ -3,7 +3,7 @@
 from .document import Change
 from .errors import NotSaved, ProjectInUse, SourceChanged, SourceMissing
 from .jobs import Correction, Delivery, Run
-from .location import SUFFIX, data_folder, find_project
+from .location import SUFFIX, find_project
 from .project import Project
 from .snapshot import STATES, Snapshot
 
@@ -20,6 +20,5 @@ __all__ = [
     "Snapshot",
     "SourceChanged",
     "SourceMissing",
-    "data_folder",
     "find_project",
 ]

@@ -8,7 +8,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ..arrays import UNTOUCHED, VOID, Array, Labels, Size
+from ..arrays import UNTOUCHED, VOID, Array, Labels, Size, runs_of
 from ..result import CERTAIN, FrameResult
 from .records import Merges
 
@@ -39,9 +39,7 @@ def unpack_labels(data: bytes, size: Size) -> Labels:
 
 def areas_of(labels: Labels) -> dict[int, int]:
     """Pixels by value, apart from untouched ones. Counting runs is several times faster than counting pixels."""
-    flat = labels.ravel()
-    starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
-    totals = np.bincount(flat[starts], np.diff(starts, append=flat.size))
+    totals = np.bincount(*runs_of(labels.ravel()))
     return {int(value): int(totals[value]) for value in np.flatnonzero(totals) if value != UNTOUCHED}
 
 

@@ -7,15 +7,10 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-import platformdirs
-
+from ..folders import data_folder
 from ..media import Source
 
 SUFFIX = ".labelprop"
-
-
-def data_folder() -> Path:
-    return Path(os.environ.get("LABELPROP_DATA") or platformdirs.user_data_path("labelprop")).resolve()
 
 
 def _default_paths(source: Source) -> Iterator[Path]:

@@ -7,11 +7,12 @@ python -m tests.benchmarks.fit_corrections CLIP[@FIRST] ...
 
 import argparse
 from functools import reduce
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 from skimage.measure import label
+from threadpoolctl import threadpool_limits
 
 from labelprop_core.arrays import VOID, ids_in
 from labelprop_core.graphcut import judge, touch_up
@@ -22,6 +23,7 @@ from labelprop_core.graphcut.touchup import nearby_groups, views_of
 from labelprop_core.methods.fused.judges import weights_path
 from labelprop_core.methods.fused.perceptron import Perceptron
 from labelprop_core.motion.flow import pixel_grid, sample
+from labelprop_core.parallel import parallel_map
 from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import Card, draw, noise, textured
@@ -35,8 +37,15 @@ _SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 PIXELS_A_CASE = 400
 
 
+def some_things(truth, random):
+    """A mask of some of a frame's small or thin things."""
+    parts = label(truth.astype(np.int32) + 1)
+    areas = np.bincount(parts.ravel())
+    return ((areas < truth.size / 150) & (random.random(len(areas)) < 0.5))[parts]
+
+
 def propagated_runs(clip, random):
-    """Real propagations: between two keyframes, with things left out of those, and from one keyframe."""
+    """Real propagations: between two keyframes, with classes or things left out of those, and from one."""
     length = max(clip.gap, min(2 * clip.gap, 20), 12) + 1
     stretch, later, ends = clip.part(0, length), clip.part(length - 1, length), (0, length - 1)
     yield stretch, stretch.propagated({index: stretch.keyframe(index) for index in ends})
@@ -44,6 +53,8 @@ def propagated_runs(clip, random):
     present = [class_id for class_id in others if (stretch.truth[0] == class_id).any()]
     left_out = random.permutation(present)[: len(present) // 3 + 1]
     yield stretch, stretch.propagated({i: stretch.keyframe(i, np.isin(stretch.truth[i], left_out)) for i in ends})
+    for keys in (ends, ends[:1], ends[1:]) if len(present) > 2 else ():
+        yield stretch, stretch.propagated({i: stretch.keyframe(i, some_things(stretch.truth[i], random)) for i in keys})
     if len(later.frames) == length:
         yield later, later.propagated({0: later.keyframe(0)})
 
@@ -60,11 +71,7 @@ def wobbled(masks, random):
 
 def imitated_run(stretch, random):
     """Results that are made from the truth, with stray boundaries and without some small or thin things."""
-    masks = []
-    for index, truth in enumerate(stretch.truth):
-        parts = label(truth.astype(np.int32) + 1)
-        areas = np.bincount(parts.ravel())
-        masks.append(stretch.keyframe(index, ((areas < truth.size / 200) & (random.random(len(areas)) < 0.4))[parts]))
+    masks = [stretch.keyframe(index, some_things(truth, random)) for index, truth in enumerate(stretch.truth)]
     results = {}
     for index, labels in enumerate(wobbled(masks, random)):
         near = [np.roll(labels, shift, axis) for shift in (-2, -1, 1, 2) for axis in (0, 1)]
@@ -163,7 +170,7 @@ def stroke_examples(stretch, results, random):
 
 
 def spread_examples(stretch, results, random):
-    for index, strokes in corrections(stretch, results, random, len(results) // 9):
+    for index, strokes in corrections(stretch, results, random, len(results) // 9 * (stretch.gap > STILLS_GAP)):
         paint = annotator.paint(stretch.truth[index], strokes)
         before = results[index]
         after = touch_up(stretch.frames[index], before, paint)
@@ -205,8 +212,11 @@ def main():
     named = (clip.partition("@") for clip in parser.parse_args().clips)
     runs = all_runs([Stretch.read(Path(folder)).part(int(first or 0), 50) for folder, _, first in named], random)
     for name, cases in (("stroke", stroke_examples), ("spread", spread_examples)):
-        fit(name, [case for stretch, results in runs for case in cases(stretch, results, random)], random)
+        seeded = [(*run, np.random.default_rng(number)) for number, run in enumerate(runs)]
+        gathered = parallel_map(lambda arguments: list(cases(*arguments)), seeded)  # noqa: B023
+        fit(name, list(chain.from_iterable(gathered)), random)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1, "blas"):
+        main()

@@ -61,9 +61,10 @@ def classes(scratch):
     """The same borders, with more and more names for the regions between them."""
     video, keyframes = street(scratch, 26, SMALL)
     rows, columns = np.ogrid[: SMALL[0], : SMALL[1]]
-    tiles = rows // 90 * 6 + columns // 80
+    tiles = rows // 45 * 8 + columns // 60
+    _, regions = np.unique([labels * 64 + tiles for labels in keyframes.values()], return_inverse=True)
     for count in (10, 100):
-        keys = {key: ((labels * 24 + tiles) % count).astype(np.uint16) for key, labels in keyframes.items()}
+        keys = dict(zip(keyframes, (regions % count).astype(np.uint16), strict=True))
         seconds = seconds_of(*propagate_command(video, keys, Path(tempfile.mkdtemp(dir=scratch))))
         print(f"{len(np.unique(list(keys.values())))} classes: {seconds:.2f} s")
 

@@ -163,3 +163,16 @@ def test_results_that_wait_for_a_touch_up_do_not_pile_up_in_memory(copying, monk
 
     peak(10)
     assert peak(1000) < peak(100) + 1_000_000
+
+
+def test_only_the_spans_of_the_wanted_frames_are_worked_on():
+    worked_on = []
+
+    def copy(task):
+        worked_on.append(task.frames)
+        return (FrameResult.certain(index, task.anchors[0].labels) for index in task.frames)
+
+    keyframes = {index: street().truth[index] for index in (0, 3, 6, 9)}
+    results = propagate(street().frames, keyframes, method=copy, only=range(5, 7))
+    assert sorted(result.index for result in results) == [5, 6]
+    assert worked_on == [range(4, 6)]

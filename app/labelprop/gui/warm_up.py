@@ -11,8 +11,8 @@ from threading import Lock
 
 import labelprop_core
 from labelprop_core.control import Control
+from labelprop_core.folders import data_folder
 from labelprop_core.methods import DEFAULT_METHOD, METHODS
-from labelprop_core.project import data_folder
 
 _one_at_a_time = Lock()
 

@@ -11,7 +11,7 @@ from .pieces import Pieces
 from .votes import borders, leaders_of, overlap, resize_votes, votes_from_labels
 
 _SPECK = 1e-4  # a share of the picture too small to count
-_LARGE, _LEAN = 0.02, 0.2  # classes under this share gain, by this power of how much smaller they are
+_LARGE, _LEAN = 0.02, 0.12  # classes under this share gain, by this power of how much smaller they are
 
 
 @dataclass(frozen=True, eq=False)

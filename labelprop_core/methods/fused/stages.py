@@ -27,7 +27,7 @@ from .witness import Witness, sample_pattern, witness
 _CHUNK = 1984
 _BLOCK = 5  # where all witnesses agree, one pixel speaks for a block this wide,
 _SETTLED = {SWEEP: 0.9, MERGE: 0.98}  # if it is this sure
-_CONTESTED, _CONTESTED_ON_BORDERS = 0.2, 0.05  # the runner-up's probability at which a pixel is refined
+_CONTESTED, _CONTESTED_ON_BORDERS = 0.2, 0.03  # the runner-up's probability at which a pixel is refined
 _FURTHEST_FITTED = 60  # frames from a keyframe
 _NEAR, _WIDE, _WIDEST = sample_pattern(1.2, 2.5, 5), sample_pattern(1.2, 3, 8), sample_pattern(1.2, 4, 10)
 

@@ -69,7 +69,12 @@ def test_working_ahead_leaves_a_propagation_no_motion_to_compute(wall, monkeypat
 
 
 def test_arrays_are_read_back_without_the_parser_that_fails_on_threads(monkeypatch):
-    arrays = [np.ones((), np.int16), np.arange(12.0).reshape(3, 4).T, np.zeros((0, 2), np.int64), np.array([True, False])]
+    arrays = [
+        np.ones((), np.int16),
+        np.arange(12.0).reshape(3, 4).T,
+        np.zeros((0, 2), np.int64),
+        np.array([True, False]),
+    ]
     monkeypatch.setattr("ast.literal_eval", None)
     for array, back in zip(arrays, unpack(pack(arrays)), strict=True):
         assert back.dtype == array.dtype

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from labelprop_core.errors import LabelPropError
+from labelprop_core.folders import data_folder
 from labelprop_core.media import open_source
-from labelprop_core.project import NotSaved, Project, ProjectInUse, SourceChanged, SourceMissing, codec, data_folder
+from labelprop_core.project import NotSaved, Project, ProjectInUse, SourceChanged, SourceMissing, codec
 from labelprop_core.result import FrameResult
 from tests.core.project.support import blank_source, block, complete, everything, halves, new_project, timeline
 from tests.videos import numbered_frames, write_images
