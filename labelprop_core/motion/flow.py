@@ -1,6 +1,7 @@
 """Dense optical flow between two pictures, and sampling along it."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -26,19 +27,31 @@ def opponent_colours(picture: Picture) -> Array:
     return cv2.transform(cv2.cvtColor(lifted(picture), cv2.COLOR_RGB2YCrCb), _CHROMA_GAIN)
 
 
-def dis_flow(grey: Array, other: Array, aligned: bool = False) -> Flow:
-    """Where each pixel of `grey` is in `other`, as an offset.
+class Effort(NamedTuple):
+    """How hard DIS tries."""
 
-    With `aligned`, the pictures are known to lie within a few pixels of each other, which cuts the cost to a sixth.
-    """
+    stride: int
+    descents: int
+    refinements: int
+    finest_level: int = 0
+    coarsest_level: int = -1  # as many as fit
+
+
+CAREFUL = Effort(stride=4, descents=12, refinements=2)
+BRISK = Effort(stride=4, descents=8, refinements=1)
+# For pictures that are known to lie within a few pixels of each other.
+ALIGNED = Effort(stride=6, descents=4, refinements=0, finest_level=1, coarsest_level=2)
+
+
+def dis_flow(grey: Array, other: Array, effort: Effort = CAREFUL) -> Flow:
+    """Where each pixel of `grey` is in `other`, as an offset."""
     height, width = grey.shape
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    solver.setFinestScale(1 if aligned else 0)
-    solver.setPatchStride(4)
-    solver.setGradientDescentIterations(6 if aligned else 12)
-    solver.setVariationalRefinementIterations(0 if aligned else 2)
-    if aligned:
-        solver.setCoarsestScale(2)
+    solver.setPatchStride(effort.stride)
+    solver.setGradientDescentIterations(effort.descents)
+    solver.setVariationalRefinementIterations(effort.refinements)
+    solver.setFinestScale(effort.finest_level)
+    solver.setCoarsestScale(effort.coarsest_level)
     border = 0, max(0, _SMALLEST_SIDE - height), 0, max(0, _SMALLEST_SIDE - width), cv2.BORDER_REPLICATE
     flow = solver.calc(cv2.copyMakeBorder(grey, *border), cv2.copyMakeBorder(other, *border), None)
     return np.ascontiguousarray(flow[:height, :width])

@@ -74,7 +74,7 @@ class Footage:
     def coarse_flow(self, index: int, other: int) -> Flow:
         """Like `flow`, but at the coarse size, for a quarter of the cost, and better at large steps."""
         return self._cached_flow(
-            f"coarse1-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
+            f"coarse2-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
         )
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:

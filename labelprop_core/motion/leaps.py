@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, Flow, Picture
-from .flow import better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, sample
+from .flow import BRISK, better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, sample
 
 _FAST = 0.035  # mean motion, as a share of the picture's longer side
 _POOR_MATCH = 9  # mean colour difference
@@ -15,12 +15,12 @@ _SMALLEST_SIDE = 64
 def robust_flow(picture: Picture, other: Picture) -> Flow:
     """DIS flow. Where that looks strained, DIS is tried again after aligning the pictures by their corners."""
     grey, other_grey = lifted_grey(picture), lifted_grey(other)
-    flow = dis_flow(grey, other_grey)
+    flow = dis_flow(grey, other_grey, BRISK)
     strained = length(flow).mean() > _FAST * max(grey.shape) or mismatch(picture, other, flow).mean() > _POOR_MATCH
     camera = _camera_motion(grey, other_grey) if strained and min(grey.shape) >= _SMALLEST_SIDE else None
     if camera is None:
         return flow
-    rest = dis_flow(grey, sample(other_grey, pixel_grid(grey.shape) + camera))
+    rest = dis_flow(grey, sample(other_grey, pixel_grid(grey.shape) + camera), BRISK)
     return better_of(picture, other, flow, follow(rest, camera), window=15)
 
 

@@ -10,7 +10,19 @@ import numpy as np
 from ..arrays import Array, Flow, Size
 from ..jit import helper, lean_kernel
 from .descriptors import describe, distances
-from .flow import better_of, dis_flow, follow, in_steps, length, lifted_grey, mismatch, pixel_grid, resize_flow, sample
+from .flow import (
+    ALIGNED,
+    better_of,
+    dis_flow,
+    follow,
+    in_steps,
+    length,
+    lifted_grey,
+    mismatch,
+    pixel_grid,
+    resize_flow,
+    sample,
+)
 from .footage import Footage
 
 OFFSET_STEPS = 16  # offsets are kept in this many steps a pixel
@@ -61,7 +73,7 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
     fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
     track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
-        track = Track(*footage.cached_several(f"track5-{keyframe}-{index}", partial(tracker.advance, track, index)))
+        track = Track(*footage.cached_several(f"track6-{keyframe}-{index}", partial(tracker.advance, track, index)))
         yield track
 
 
@@ -81,7 +93,7 @@ class _Tracker:
 
         # Chained flow drifts. The flow to the keyframe as seen along the chain says by how much.
         grey = lifted_grey(picture)
-        drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), aligned=True)
+        drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), ALIGNED)
         corrected = better_of(grey, self._grey, chained, follow(drift, chained))
         offsets = corrected.copy()
         _borrow_better_offsets(

@@ -17,7 +17,7 @@ _LOOKS = 32  # colour at four blurs, four textures, the neighbours' colour and t
 _FEATURES = _LOOKS + 2
 _BRIGHTNESS_COLUMNS = np.array([0, 3, 6, 9, 16, 20, 24, 28])
 _HIDDEN = 48, 48
-_SURE = 0.8
+_SURE = 0.6
 
 
 def look_planes(picture: Array) -> Array:

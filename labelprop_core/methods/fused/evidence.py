@@ -107,6 +107,8 @@ def _hear(
             if len(each.votes):
                 about = tile[(starts[number] + CANDIDATES * _SAID[each.depth]) * _TILE :]
                 _question(each, here, rows, columns, heard[number], weighed[number], about)
+                if each.depth == STUDY:
+                    _study(each, here, heard[number], weighed[number], about)
         for rank in range(CANDIDATES):
             for place in range(_TILE):
                 best[place] = 0
@@ -193,8 +195,6 @@ def _question(
     for place in range(_TILE):
         about[_PLACE_COLOUR + place] = colour_likeness(about[_PLACE_COLOUR + place])
         about[_PLACE_PATCH + place] = patch_likeness(about[_PLACE_PATCH + place])
-    if witness.depth == STUDY:
-        _study(witness, here, heard, weighed, about)
 
 
 @step

@@ -28,7 +28,7 @@ class Keyframe:
     index: int
     coarse: Level
     fine: Level
-    detail: Array  # uint8 at the working size: 1 where the coarse level has lost the label
+    detail: Array  # at the working size: 1 where the coarse level has lost the label
     pieces: Pieces
 
 
@@ -47,7 +47,7 @@ def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
         )
         detail = fine.leaders != leaders_of(resize_votes(coarse.votes, footage.size))
         pieces = Pieces(footage.colours(anchor.index), fine.leaders)
-        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.view(np.uint8), pieces))
+        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.astype(np.uint16), pieces))
     return ids, keyframes
 
 

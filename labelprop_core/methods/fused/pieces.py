@@ -11,9 +11,8 @@ import cv2
 import numpy as np
 
 from ...arrays import Array, Flow, Size
-from ...jit import helper, kernel, lean_kernel, step
+from ...jit import helper, lean_kernel, step
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
-from .parts import AREA, BOTTOM, CLASS, LEFT, RIGHT, TOP, connected_parts
 from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
@@ -45,11 +44,11 @@ class Pieces:
 
     def __init__(self, colours: Array, labels: Array) -> None:
         self._size = labels.shape
-        parts, facts = connected_parts(labels)
-        areas = facts[:, AREA]
+        parts, boxes = connected_parts(labels)
+        areas = np.bincount(parts.ravel())
         small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * labels.size) & (min(labels.shape) > 1))
         kept = small[np.argsort(-areas[small], kind="stable")[:_MOST]]
-        self._classes = facts[kept, CLASS]
+        self._classes = np.empty(len(kept), np.int64)
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
         self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
         self._boxes = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
@@ -57,12 +56,13 @@ class Pieces:
         self.start[:, _SCALE] = 1
         outlines, filled = [np.zeros(0, np.float32)], 0
         for piece, part in enumerate(kept):
-            left, top = np.maximum(facts[part, [LEFT, TOP]] - _MARGIN - 1, 0)
-            right, bottom = facts[part, [RIGHT, BOTTOM]] + _MARGIN + 2
+            left, top = np.maximum(boxes[part, :2] - _MARGIN - 1, 0)
+            right, bottom = boxes[part, 2:] + _MARGIN + 1
             depth = _signed_depth(parts[top:bottom, left:right] == part)
             near = np.flatnonzero(depth >= -_RIM)
             # The golden ratio spreads the points evenly, with no pattern that a shape's width could repeat.
             rows, columns = np.divmod(near[(np.arange(_POINTS) * 0.618034 % 1 * len(near)).astype(int)], depth.shape[1])
+            self._classes[piece] = labels[top:bottom, left:right][depth > 0][0]
             places = np.stack([columns + left, rows + top], 1)
             self.start[piece, :_SCALE] = places.mean(0)
             self._points[piece, :, :2] = places - places.mean(0)
@@ -78,9 +78,26 @@ class Pieces:
 
         Pieces learn how they look as they go, so call it for each frame in turn, beginning with `start`.
         """
-        moved = poses.copy()
-        _follow(moved, self._points, self._looks, colours, flow, poses is self.start)
+        carried, moved = self._flow_under(poses, flow), poses.copy()
+        if poses is self.start:
+            moved[:, _VELOCITY:] = carried
+        _follow(moved, carried, self._points, self._looks, colours)
         return moved
+
+    def _flow_under(self, poses: Array, flow: Flow) -> Array:
+        """The shift and the growth that most of the flow under each piece agrees on."""
+        zoom = self._size[0] / len(flow)
+        x, y = poses[:, _SCALE, None] * np.moveaxis(self._points[..., :2], 2, 0)
+        rows = np.clip((poses[:, _Y, None] + y) / zoom, 0, len(flow) - 1).astype(int)
+        columns = np.clip((poses[:, _X, None] + x) / zoom, 0, flow.shape[1] - 1).astype(int)
+        motion = zoom * np.stack([flow[rows, columns, 0], flow[rows, columns, 1]])
+        shift = motion.mean(2, keepdims=True)
+        for tolerance in (9, 1, 1):
+            right, down = motion - shift
+            weights = 1 / (tolerance + right**2 + down**2)
+            shift = (motion * weights).sum(2, keepdims=True) / weights.sum(1, keepdims=True)
+        growth = (weights * (right * x + down * y)).sum(1) / (weights * (x**2 + y**2 + 20)).sum(1)
+        return np.column_stack([*shift, growth])
 
     def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> Drawing:
         """At the size of the descriptors, which are the frame's and the keyframe's."""
@@ -89,6 +106,22 @@ class Pieces:
         shapes = self.start, self._classes, self._boxes, self._outlines
         _draw(poses, *shapes, self._size, descriptors, key_descriptors, drawing.votes, drawing.quality)
         return drawing
+
+
+def connected_parts(labels: Array) -> tuple[Array, Array]:
+    """Each pixel's part, and each part's box as left, top, right and bottom.
+
+    OpenCV takes only masks, so this one has a cell for each pixel, and between them cells that join equal neighbours.
+    """
+    joined = np.zeros((2 * labels.shape[0] - 1, 2 * labels.shape[1] - 1), np.uint8)
+    joined[::2, ::2], joined[1::2, ::2], joined[::2, 1::2] = (
+        1,
+        labels[1:] == labels[:-1],
+        labels[:, 1:] == labels[:, :-1],
+    )
+    _, parts, facts, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
+    corners = facts[:, :2] // 2
+    return parts[::2, ::2].copy(), np.hstack([corners, corners + facts[:, 2:4] // 2 + 1])
 
 
 def _signed_depth(inside: Array) -> Array:
@@ -143,33 +176,12 @@ def _adapt(pose: Array, points: Array, looks: Array, colours: Array) -> None:
                 looks[point, channel] += _ADAPTING * (seen - looks[point, channel])
 
 
-@step
-def _flow_of(pose: Array, points: Array, flow: Flow, zoom: float, motion: Array) -> tuple[Any, Any, Any]:
-    """The shift and the growth that most of the flow under a piece agrees on. `motion` is scratch."""
-    right = down = growth = 0.0
-    for point in range(len(points)):
-        x, y = (pose[_X] + pose[_SCALE] * points[point, 0]) / zoom, (pose[_Y] + pose[_SCALE] * points[point, 1]) / zoom
-        row, column = min(max(int(y), 0), len(flow) - 1), min(max(int(x), 0), flow.shape[1] - 1)
-        motion[point, 0], motion[point, 1] = zoom * flow[row, column, 0], zoom * flow[row, column, 1]
-    for tolerance in (1e6, 9.0, 1.0, 1.0):
-        weights = across = along = outward = spread = 0.0
-        for point in range(len(points)):
-            x, y = pose[_SCALE] * points[point, 0], pose[_SCALE] * points[point, 1]
-            gap_x, gap_y = motion[point, 0] - right, motion[point, 1] - down
-            weight = 1 / (tolerance + gap_x * gap_x + gap_y * gap_y)
-            weights, across, along = weights + weight, across + weight * gap_x, along + weight * gap_y
-            outward, spread = outward + weight * (gap_x * x + gap_y * y), spread + weight * (x * x + y * y + 20)
-        right, down, growth = right + across / weights, down + along / weights, outward / spread
-    return right, down, growth
-
-
-@kernel
-def _follow(poses: Array, all_points: Array, all_looks: Array, colours: Array, flow: Flow, at_rest: bool) -> None:
-    motion = np.empty((_POINTS, 2), np.float32)
+@lean_kernel
+def _follow(poses: Array, flows: Array, all_points: Array, all_looks: Array, colours: Array) -> None:
     for piece in range(len(poses)):
         pose, points, looks = poses[piece], all_points[piece], all_looks[piece]
-        carried = _flow_of(pose, points, flow, len(colours) / len(flow), motion)
-        own = carried if at_rest else (float(pose[_VELOCITY]), float(pose[_VELOCITY + 1]), float(pose[_VELOCITY + 2]))
+        carried = np.float64(flows[piece, 0]), np.float64(flows[piece, 1]), np.float64(flows[piece, 2])
+        own = np.float64(pose[_VELOCITY]), np.float64(pose[_VELOCITY + 1]), np.float64(pose[_VELOCITY + 2])
         right, down = carried[0] + _INERTIA * (own[0] - carried[0]), carried[1] + _INERTIA * (own[1] - carried[1])
         growth = carried[2] + _INERTIA * (own[2] - carried[2])
         best, lowest = carried, np.inf

@@ -122,15 +122,15 @@ class Stages:
         leaders, runner_up = leaders_of(merged), merged[..., 1].copy()
         unsure = borders(leaders) & likelier_than(runner_up, _CONTESTED_ON_BORDERS)
         unsure |= likelier_than(runner_up, _CONTESTED)
-        disputed = _enlarged(unsure.view(np.uint8), size)
+        disputed = _enlarged(unsure.view(np.uint8), size).view(bool)
         keys, pieces = [], []
         for seen in sightings:
             level, offsets = seen.keyframe.fine, seen.track.offsets
             keys.append(witness(level.votes, 0.4, offsets, level.descriptors, _NEAR))
             pieces.append(seen.keyframe.pieces.draw(seen.poses, descriptors, level.descriptors))
-            disputed |= read_along(seen.keyframe.detail, offsets)
+            disputed |= read_along(seen.keyframe.detail, offsets) > 0
         disputed |= pieces[0].contradicts(_enlarged(leaders, size))
-        pixels = np.flatnonzero(disputed.view(bool))
+        pixels = np.flatnonzero(disputed)
         witnesses = [
             coarse,
             *_two(keys),

@@ -3,21 +3,20 @@ import pytest
 from skimage.measure import label, regionprops
 
 from labelprop_core import propagate
-from labelprop_core.methods.fused.parts import AREA, CLASS, LEFT, RIGHT, TOP, connected_parts
+from labelprop_core.methods.fused.pieces import connected_parts
 from labelprop_core.scenes.render import textured
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_connected_parts_match_scikit_image(seed):
     labels = np.random.default_rng(seed).integers(2 + seed, size=(30, 41)).astype(np.uint16)
-    parts, facts = connected_parts(labels)
-    regions = regionprops(label(labels, background=-1))
-    assert np.count_nonzero(facts[:, AREA]) == len(regions)
+    parts, boxes = connected_parts(labels)
+    regions = regionprops(label(labels, background=-1, connectivity=1))
+    assert len(np.unique(parts)) == len(regions)
     for region in regions:
         (part,) = np.unique(parts[tuple(region.coords.T)])
-        top, left, _, right = region.bbox
-        expected = [left, top, right - 1, region.area, labels[tuple(region.coords[0])]]
-        assert facts[part, [LEFT, TOP, RIGHT, AREA, CLASS]].tolist() == expected
+        top, left, bottom, right = region.bbox
+        assert boxes[part].tolist() == [left, top, right, bottom]
 
 
 def test_a_pole_that_outruns_its_background_is_followed():
