@@ -4,9 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cache
 from itertools import islice
+from threading import Lock
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -18,6 +22,32 @@ MAX_THREADS = 8
 def thread_count() -> int:
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(usable or 1, MAX_THREADS)
+
+
+class _BlasLimit:
+    """The limit belongs to the process, so jobs that overlap share it, and the last to end lifts it."""
+
+    def __init__(self) -> None:
+        self._pools = ThreadpoolController()
+        self._lock, self._users, self._held = Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._users += 1
+            if self._users == 1:
+                self._held.enter_context(self._pools.limit(limits=1, user_api="blas"))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._held.close()
+
+
+@cache
+def one_blas_thread() -> AbstractContextManager[None]:
+    """Our threads already fill the cores, and sums split over BLAS threads would vary with their number."""
+    return _BlasLimit()
 
 
 def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Generator[Outcome, None, None]:

@@ -4,10 +4,9 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from ..methods.fused.judges import load_networks, save_networks, weights_path
 from ..methods.fused.pipeline import fuse
+from ..parallel import one_blas_thread
 from .clips import find_clips
 from .examples import cuttings, generated_examples
 from .rounds import Pipeline, fit
@@ -39,7 +38,7 @@ def main(words: list[str]) -> None:
     for clip in clips:
         if clip.name not in arguments.leave_out:
             examples += cuttings(clip, arguments.cuttings, unchanged=arguments.method == "deep")
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         networks = fit(examples, pipeline, arguments.steps, print, start)
     save_networks(arguments.out or weights_path(arguments.method), networks)
 

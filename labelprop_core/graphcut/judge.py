@@ -8,6 +8,9 @@ import numpy as np
 from ..arrays import Array, Mask
 from ..methods.fused.judges import weights_path
 from ..methods.fused.perceptron import Perceptron, softmax
+from ..parallel import one_blas_thread
+
+_CHUNK = 2000  # pixels, whose activations then stay in the processor's cache
 
 
 @cache
@@ -27,7 +30,10 @@ def table(evidence: Sequence[Array | float], pixels: Array) -> Array:
 def judge(name: str, evidence: Sequence[Array | float], where: Mask) -> Array:
     """The probability that each pixel of `where` has the corrected class, and 0 elsewhere."""
     chance = np.zeros(where.shape, np.float32)
-    chance[where] = softmax(network(name).logits(table(evidence, np.flatnonzero(where))))[1]
+    features = table(evidence, np.flatnonzero(where))
+    with one_blas_thread():
+        chunks = np.array_split(features, 1 + features.shape[1] // _CHUNK, 1)
+        chance[where] = np.concatenate([softmax(network(name).logits(chunk))[1] for chunk in chunks])
     return chance
 
 

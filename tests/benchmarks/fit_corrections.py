@@ -12,7 +12,6 @@ from pathlib import Path
 
 import numpy as np
 from skimage.measure import label
-from threadpoolctl import threadpool_limits
 
 from labelprop_core.arrays import VOID, ids_in
 from labelprop_core.graphcut import judge, touch_up
@@ -23,7 +22,7 @@ from labelprop_core.graphcut.touchup import nearby_groups, views_of
 from labelprop_core.methods.fused.judges import weights_path
 from labelprop_core.methods.fused.perceptron import Perceptron
 from labelprop_core.motion.flow import pixel_grid, sample
-from labelprop_core.parallel import parallel_map
+from labelprop_core.parallel import one_blas_thread, parallel_map
 from labelprop_core.result import FrameResult
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import Card, draw, noise, textured
@@ -218,5 +217,5 @@ def main():
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         main()

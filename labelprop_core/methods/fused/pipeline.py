@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
-from functools import cache
 from threading import Condition
 from typing import Protocol
 
 from cachetools import cached
-from threadpoolctl import ThreadpoolController
 
 from ...arrays import Array
 from ...motion.tracks import Track, follow_tracks
-from ...parallel import parallel_map, run_ahead
+from ...parallel import one_blas_thread, parallel_map, run_ahead
 from ...result import FrameResult
 from ...spool import Spool
 from ..enlarge import enlarge
@@ -34,17 +32,11 @@ class Adviser(Protocol):
         """More inputs for the appearance model, as (height, width, n) at the coarse size, and votes of any size."""
 
 
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 def fuse(
     task: Task, judges: Judges, hire: Callable[[Sequence[Keyframe]], Adviser] | None = None
 ) -> Iterator[FrameResult]:
     with ExitStack() as stack:
-        # Our threads already fill the cores, and sums split over BLAS threads would vary with their number.
-        stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        stack.enter_context(one_blas_thread())
         tracks = [
             stack.enter_context(
                 run_ahead(follow_tracks(task.footage, anchor.index, task.away_from(anchor)), _TRACKS_AHEAD)
