@@ -20,6 +20,7 @@ from .view import Box, View
 
 REACH = 10  # frames each way; a new object has no such limit
 NEAR_REGION = 20  # pixels of a view
+_BOLDNESS = 2 / 3  # scales the odds of a change, as the network is too sure on footage that it was not fitted on
 _LEAST_PIXELS = 6  # a correction that changes fewer labels than this on a frame has run its course
 
 
@@ -100,6 +101,7 @@ def _apply(
     evidence, landed = correction.evidence(view, seen, origin, steps)
     away = distance_from(landed)
     chance = judge("spread", evidence, away < NEAR_REGION)
+    chance = _BOLDNESS * chance / (_BOLDNESS * chance + 1 - chance)
     caution = 0.25 * max(steps - 4, 0)  # the further from the stroke, the less a region may outgrow what was carried
     levels = settle(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool), caution)
     raise_class(result.ids, result.levels, correction.class_id, view.enlarge(levels), view.box.top, view.box.left)
