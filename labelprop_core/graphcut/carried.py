@@ -1,6 +1,7 @@
 """A corrected region, carried by optical flow to a frame nearby, and what it says about that frame."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +18,15 @@ from .stroke_evidence import distance_from
 from .view import Box, View
 
 _MARGIN = 0.03  # in frame diagonals
+_UNCHANGED = 7  # colour difference, summed over red, green and blue
+
+
+class Landing(NamedTuple):
+    """A correction on another frame, in a view."""
+
+    inputs: list[Array | float]  # of the "spread" network
+    region: Mask
+    ceiling: Array  # on the probability of the corrected class
 
 
 def origins(footage: Footage, start: int, frames: range) -> Iterator[Flow]:
@@ -49,8 +59,8 @@ class Correction:
             return None
         return _view_around(picture, Box.around(landed).scaled(landed.shape, picture.shape[:2]))
 
-    def evidence(self, view: View, result: FrameResult, origin: Flow, steps: int) -> tuple[list[Array | float], Mask]:
-        """The inputs of the "spread" network, and where the region lands. `result` is in the view."""
+    def evidence(self, view: View, result: FrameResult, origin: Flow, steps: int) -> Landing:
+        """`result` is in the view."""
         origin = sample(origin, _coordinates(view, origin.shape[:2]))
         before, after = (
             FrameResult(
@@ -71,7 +81,8 @@ class Correction:
             for side in (landed, after.labels != self.class_id)
         )
         doubt = -log_odds(result.confidence)
-        return [
+        surroundings = cv2.blur(mismatch, (9, 9))
+        inputs: list[Array | float] = [
             np.log1p(distance_from(landed)) - np.log1p(distance_from(~landed)),
             cv2.blur(landed.astype(np.float32), (11, 11)),
             to_core,
@@ -83,7 +94,7 @@ class Correction:
             log_odds(after.confidence),
             before.labels == result.labels,
             mismatch,
-            cv2.blur(mismatch, (9, 9)),
+            surroundings,
             float(mismatch.sum(where=landed) / max(landed.sum(), 1)),
             like_region,
             cv2.blur(like_region, (7, 7)),
@@ -103,7 +114,9 @@ class Correction:
             float((before.labels == result.labels)[landed].mean()) if landed.any() else 0,
             np.log1p(view.pitch * distance_from(has_class).clip(0, 20)),
             float(np.log((landed.sum() * view.pitch**2 + 1) / self._area)),
-        ], landed
+        ]
+        # Where the picture has not changed, there is no reason to take what the touch-up itself left alone.
+        return Landing(inputs, landed, np.where(surroundings < np.log(_UNCHANGED + 4), carried, np.float32(1)))
 
 
 def _view_around(picture: Picture, box: Box) -> View:

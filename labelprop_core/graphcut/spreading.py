@@ -98,10 +98,10 @@ def _apply(
     if view is None:
         return False
     seen = view.result(result)
-    evidence, landed = correction.evidence(view, seen, origin, steps)
+    evidence, landed, ceiling = correction.evidence(view, seen, origin, steps)
     away = distance_from(landed)
     chance = judge("spread", evidence, away < NEAR_REGION)
-    chance = _BOLDNESS * chance / (_BOLDNESS * chance + 1 - chance)
+    chance = np.minimum(_BOLDNESS * chance / (_BOLDNESS * chance + 1 - chance), ceiling)
     caution = 0.25 * max(steps - 4, 0)  # the further from the stroke, the less a region may outgrow what was carried
     levels = settle(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool), caution)
     raise_class(result.ids, result.levels, correction.class_id, view.enlarge(levels), view.box.top, view.box.left)

@@ -179,7 +179,7 @@ def spread_examples(stretch, results, random):
                 for correction in made:
                     if random.random() < steps**-0.6 and (view := correction.view_in(stretch.frames[other], origin)):
                         seen = view.result(results[other])
-                        evidence, landed = correction.evidence(view, seen, origin, steps)
+                        evidence, landed, _ = correction.evidence(view, seen, origin, steps)
                         away = distance_from(landed)
                         odds = np.where(seen.labels == correction.class_id, 0.25, 1) * (away < NEAR_REGION) / (away + 3)
                         rows, right = examples(

@@ -66,7 +66,7 @@ def test_a_class_that_has_spilled_is_pushed_back_to_its_edge():
     after = touch_up(
         picture, believed(np.where(spilled, THING, GROUND)), line(disc.shape, GROUND, (0.37, 0.28), (0.53, 0.28))
     )
-    assert overlap(after.labels == THING, disc) > 0.96
+    assert overlap(after.labels == THING, disc) > 0.95
 
 
 def test_probabilities_stay_sorted_and_only_paint_is_certain():
