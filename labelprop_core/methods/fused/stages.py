@@ -21,7 +21,16 @@ from .closeup import Closeup
 from .evidence import Evidence
 from .judges import MERGE, REFINE, SWEEP, Hearing, Judges
 from .keyframe import Keyframe, Level, Traits
-from .votes import borders, cast_votes, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
+from .votes import (
+    borders,
+    cast_votes,
+    empty_votes,
+    leaders_of,
+    likelier_than,
+    settle_close_calls,
+    speakers,
+    spread_over_blocks,
+)
 from .witness import Witness, sample_pattern, witness
 
 _CHUNK = 1984
@@ -141,6 +150,7 @@ class Stages:
         evidence = Evidence(descriptors, witnesses, traits, [*context, pieces[0].quality, pieces[-1].quality])
         refined = coarse.votes_by_pixel.copy()
         self._decide(REFINE, index, evidence, pixels, refined)
+        settle_close_calls(refined, pixels)
         return refined
 
     def _context(self, index: int, keyframe: Keyframe, track: Track) -> list[Array]:

@@ -15,6 +15,9 @@ from ...result import CERTAIN, FrameResult
 
 KEPT = 3
 WHOLE = 65535
+_CLOSE_CALL = 0.3  # the runner-up's probability
+_NEIGHBOURS = np.delete(np.mgrid[-1:2, -1:2].reshape(2, 9, 1), 4, 1)
+_NEIGHBOURS_SAY = 2.0
 
 
 def empty_votes(size: Size) -> Array:
@@ -124,6 +127,22 @@ def cast_votes(pixels: Array, classes: Array, probabilities: Array, votes: Array
     flat = votes.reshape(-1, KEPT)
     for place, pixel in enumerate(pixels):
         flat[pixel, 0], flat[pixel, 1], flat[pixel, 2] = first[place], second[place], third[place]
+
+
+def settle_close_calls(votes: Array, pixels: Array) -> None:
+    """Blend the close calls among `pixels` with their neighbours, or a contested area comes out as specks."""
+    height, width = votes.shape[:2]
+    flat = votes.reshape(-1, KEPT)
+    close = pixels[likelier_than(flat[pixels, 1], _CLOSE_CALL)]
+    rows, columns = np.divmod(close, width)
+    around = np.clip(rows + _NEIGHBOURS[0], 0, height - 1) * width + np.clip(columns + _NEIGHBOURS[1], 0, width - 1)
+    heard = np.stack([flat[:, rank][around] for rank in range(2)]).reshape(2 * len(around), -1)
+    names, shares, own = classes_of(heard), shares_of(heard), flat[close].T
+    theirs = np.stack([(shares * (names == name)).sum(0) for name in classes_of(own)]) / len(around)
+    # How sure the pixel is that it is any of its classes stays as it was.
+    blended = (shares_of(own) + _NEIGHBOURS_SAY * theirs) * (own > WHOLE)
+    blended *= shares_of(own).sum(0) / blended.sum(0)
+    cast_votes(close, classes_of(own).astype(np.int32, order="C"), np.ascontiguousarray(blended), votes)
 
 
 def result_from_votes(index: int, votes: Array, ids: Array) -> FrameResult:
