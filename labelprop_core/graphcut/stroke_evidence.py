@@ -15,6 +15,11 @@ def distance_from(mask: Mask) -> Array:
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 300)
 
 
+def _log_thickness(mask: Mask) -> float:
+    """-1 for an empty mask."""
+    return float(np.log(distance_from(~mask)[mask].clip(0, 20).mean())) if mask.any() else -1
+
+
 def stroke_evidence(
     view: View, result: FrameResult, class_id: int, stroke: Mask, rivals: Mask, is_new: bool
 ) -> list[Array | float]:
@@ -74,6 +79,9 @@ def stroke_evidence(
         np.log1p(distance_from(rivals).clip(0, 20)),
         float(np.log(np.hypot(*cv2.boundingRect(stroke.view(np.uint8))[2:]))),
         float(np.log(view.pitch)),
+        # A class that is thin elsewhere, such as poles, is seldom wider than the brush that traces it.
+        _log_thickness(stroke),
+        _log_thickness(has_class),
         float(is_new),
         float(by_edges.min(where=outside, initial=7)),  # how well edges enclose the stroke
         float(np.log(view.contrast.mean() + 1)),

@@ -51,6 +51,19 @@ def rough_stroke(region, random, reach=None):
     return line.view(bool) & (depth >= min(2, depth.max()))
 
 
+def traced_things(truth, random, count):
+    """Strokes down some thin things, such as poles, with a brush about as wide as they are."""
+    parts, widest = label(truth.astype(np.int32) + 1), np.hypot(*truth.shape) / 100
+    borders = cv2.morphologyEx(truth, cv2.MORPH_GRADIENT, np.ones((3, 3))) > 0
+    areas = np.bincount(parts.ravel())
+    rims = np.bincount(parts[borders & (truth != VOID)], minlength=len(areas))
+    thin = np.flatnonzero((areas > 8 * widest) & (2 * areas < widest * rims))
+    things = [parts == part for part in random.permutation(thin)[:count]]
+    brushes = [np.ones((side, side)) for side in random.integers(2, widest + 2, len(things))]
+    lines = [cv2.dilate(skeletonize(thing).view(np.uint8), brush) for thing, brush in zip(things, brushes, strict=True)]
+    return [thing & (line > 0) for thing, line in zip(things, lines, strict=True)]
+
+
 def paint(truth, strokes):
     """The true classes under these stroke masks."""
     return np.where(np.any(strokes, axis=0), truth, np.uint16(UNTOUCHED))

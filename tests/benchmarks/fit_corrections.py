@@ -143,6 +143,7 @@ def corrections(stretch, results, random, frames):
         strokes = [
             stroke for style, region in zip(styles, regions, strict=True) if (stroke := style(region, random)).any()
         ]
+        strokes += annotator.traced_things(truth, random, 2)
         if strokes:
             yield index, strokes
 

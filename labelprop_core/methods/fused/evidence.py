@@ -113,15 +113,9 @@ def _hear(
             for place in range(_TILE):
                 best[place] = 0
             for number in range(called):
-                if len(witnesses[number].votes):
-                    _nominate(
-                        witnesses[number],
-                        _corners(witnesses[number], height, width),
-                        heard[number],
-                        weighed[number],
-                        chosen,
-                        best,
-                    )
+                each = witnesses[number]
+                if len(each.votes):
+                    _nominate(each, _corners(each, height, width), heard[number], weighed[number], chosen, best)
             for place in range(_TILE):
                 chosen[rank, place] = best[place] & WHOLE if best[place] > WHOLE else -1
             for number in range(called):

@@ -16,6 +16,7 @@ from ...motion.descriptors import colour_likeness, distances, patch_likeness
 from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
+_ALL_BOXES = 3  # the pieces' boxes together, in frames
 _POINTS = 96  # of a piece, by which it is matched
 _RIM, _RIM_WEIGHT = 2, 0.3  # pixels around a piece, which give a plain one its contrast
 _MARGIN = 4  # pixels on each side of a border, over which a piece's vote fades
@@ -45,9 +46,7 @@ class Pieces:
     def __init__(self, colours: Array, labels: Array) -> None:
         self._size = labels.shape
         parts, boxes = connected_parts(labels)
-        areas = np.bincount(parts.ravel())
-        small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * labels.size) & (min(labels.shape) > 1))
-        kept = small[np.argsort(-areas[small], kind="stable")[:_MOST]]
+        kept = _worth_following(parts, boxes)
         self._classes = np.empty(len(kept), np.int64)
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
         self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
@@ -122,6 +121,15 @@ def connected_parts(labels: Array) -> tuple[Array, Array]:
     _, parts, facts, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
     corners = facts[:, :2] // 2
     return parts[::2, ::2].copy(), np.hstack([corners, corners + facts[:, 2:4] // 2 + 1])
+
+
+def _worth_following(parts: Array, boxes: Array) -> Array:
+    """The small parts, largest first. A piece costs as much as its box, so the most sprawling may be left out."""
+    areas, extents = np.bincount(parts.ravel()), (boxes[:, 2:] - boxes[:, :2]).prod(1)
+    small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * parts.size) & (min(parts.shape) > 1))
+    small = small[np.argsort(extents[small], kind="stable")]
+    small = np.sort(small[extents[small].cumsum() <= _ALL_BOXES * parts.size])
+    return small[np.argsort(-areas[small], kind="stable")[:_MOST]]
 
 
 def _signed_depth(inside: Array) -> Array:

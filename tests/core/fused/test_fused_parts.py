@@ -4,7 +4,15 @@ import scipy.special
 from labelprop_core import FrameResult
 from labelprop_core.methods.enlarge import enlarge
 from labelprop_core.methods.fused.perceptron import Perceptron, softmax
-from labelprop_core.methods.fused.votes import cast_votes, classes_of, empty_votes, shares_of, votes_from_labels
+from labelprop_core.methods.fused.votes import (
+    cast_votes,
+    classes_of,
+    empty_votes,
+    leaders_of,
+    settle_close_calls,
+    shares_of,
+    votes_from_labels,
+)
 
 
 def test_backpropagation_matches_finite_differences():
@@ -38,6 +46,16 @@ def test_casting_keeps_the_three_most_likely_in_order():
     votes = empty_votes((4, 5))
     cast_votes(np.arange(20), np.arange(9, dtype=np.int32)[:, None], probabilities.T.copy(), votes)
     assert np.array_equal(classes_of(votes).reshape(20, 3), np.argsort(-probabilities, 1)[:, :3])
+
+
+def test_a_doubtful_speck_joins_its_neighbours_and_a_sure_one_stays():
+    chance = np.full((5, 9), 0.3, np.float32)
+    chance[2, 2], chance[2, 6] = 0.55, 0.9
+    votes, pixels = empty_votes(chance.shape), np.arange(chance.size)
+    cast_votes(pixels, np.array([[0], [1]], np.int32), np.stack([1 - chance.ravel(), chance.ravel()]), votes)
+    settle_close_calls(votes, pixels)
+    assert np.argwhere(leaders_of(votes)).tolist() == [[2, 6]]
+    np.testing.assert_allclose(shares_of(votes).sum(2), 1, atol=1e-3)
 
 
 def test_enlarging_turns_steps_into_a_slope():

@@ -3,7 +3,7 @@ import pytest
 from skimage.measure import label, regionprops
 
 from labelprop_core import propagate
-from labelprop_core.methods.fused.pieces import connected_parts
+from labelprop_core.methods.fused.pieces import Pieces, connected_parts
 from labelprop_core.scenes.render import textured
 
 
@@ -17,6 +17,12 @@ def test_connected_parts_match_scikit_image(seed):
         (part,) = np.unique(parts[tuple(region.coords.T)])
         top, left, bottom, right = region.bbox
         assert boxes[part].tolist() == [left, top, right, bottom]
+
+
+def test_long_slanted_lines_take_little_memory():
+    rows, columns = np.indices((360, 480))
+    stripes = ((rows + columns) // 4 % 2).astype(np.uint16)
+    assert 0 < Pieces(np.zeros((360, 480, 3), np.uint8), stripes)._outlines.size < 4 * stripes.size
 
 
 def test_a_pole_that_outruns_its_background_is_followed():

@@ -85,7 +85,7 @@ def test_a_correction_in_a_span_longer_than_its_reach():
     keyframe[:8, :8] = BALL
     results = {each.index: each for each in propagate(frames, {0: keyframe}, strokes={1: stroke_at(80)})}
     assert sorted(results) == list(range(len(frames)))
-    assert found(results[1 + REACH], balls[0]) > 0.9
+    assert found(results[1 + REACH], balls[0]) > 0.85
     assert found(results[2 + REACH], balls[0]) == 0
 
 

@@ -5,6 +5,7 @@ import pytest
 from labelprop_core.arrays import UNTOUCHED, VOID
 from labelprop_core.graphcut import touch_up, with_paint
 from labelprop_core.result import FrameResult
+from labelprop_core.scenes.render import textured
 
 GROUND, THING, OTHER = 300, 7, 2
 
@@ -66,7 +67,8 @@ def test_a_class_that_has_spilled_is_pushed_back_to_its_edge():
     after = touch_up(
         picture, believed(np.where(spilled, THING, GROUND)), line(disc.shape, GROUND, (0.37, 0.28), (0.53, 0.28))
     )
-    assert overlap(after.labels == THING, disc) > 0.95
+    assert (after.labels[disc] == THING).all()
+    assert (after.labels[spilled & ~disc] == GROUND).mean() > 0.8
 
 
 def test_probabilities_stay_sorted_and_only_paint_is_certain():
@@ -113,3 +115,13 @@ def test_paint_alone_changes_only_the_painted_pixels():
     after = with_paint(before, strokes)
     assert (after.labels == np.where(strokes == THING, THING, GROUND)).all()
     assert after.distribution(10, 8) == {THING: 1}
+
+
+def test_tracing_a_pole_does_not_fatten_it():
+    picture = np.ascontiguousarray(textured(np.random.default_rng(2), (360, 480), (110, 110, 100), 14)[..., :3])
+    poles = np.zeros((360, 480), bool)
+    poles[80:200, 210:213] = poles[90:210, 240:243] = True
+    picture[poles] = picture[poles] // 2 + 35
+    labels, strokes = np.where(poles, THING, GROUND), np.full(poles.shape, UNTOUCHED, np.uint16)
+    labels[120:, 240:243], strokes[92:208, 240:243] = GROUND, THING
+    assert overlap(touch_up(picture, believed(labels), strokes).labels == THING, poles) > 0.7
