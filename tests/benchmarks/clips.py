@@ -39,10 +39,11 @@ def warp(frames, keyframes):
 
 def propagate_command(source, keyframes, scratch, *options):
     """Write the keyframes, and return the command line and its environment."""
-    (scratch / "keys").mkdir(exist_ok=True)
+    for folder in ("keys", "out"):
+        shutil.rmtree(scratch / folder, ignore_errors=True)
+    (scratch / "keys").mkdir()
     for index, labels in keyframes.items():
         Image.fromarray(labels).save(scratch / "keys" / f"{index:05}.png")
-    shutil.rmtree(scratch / "out", ignore_errors=True)
     words = ["propagate", source, "--keyframes", scratch / "keys", "--out", scratch / "out", "--confidence", *options]
     return [sys.executable, "-m", "labelprop", *words], os.environ | {"LABELPROP_CACHE": str(scratch / "cache")}
 
