@@ -6,8 +6,6 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
 
 from .control import Control
 
@@ -33,12 +31,6 @@ class _CompilationNotice(event.Listener):  # type: ignore[misc]
 def announcing_compilation(control: Control) -> AbstractContextManager[object]:
     """While this is entered, the first kernel that has to be compiled gives the user the reason for the wait."""
     return event.install_listener("numba:compile", _CompilationNotice(control))
-
-
-def prepare() -> None:
-    """Load numba's own parts, which the first kernel would otherwise wait a third of a second for."""
-    with global_compiler_lock:
-        cpu_target.target_context.refresh()
 
 
 def kernel(function: Function) -> Function:

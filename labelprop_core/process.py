@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import os
 import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
@@ -12,6 +13,8 @@ def tune_process() -> None:
     # numba makes a great many lasting objects, which the collector would visit over and over, and again at exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    # Each OpenBLAS that loads would otherwise spin its idle threads for a tenth of a second.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if platform.libc_ver()[0] == "glibc":
         # By default each thread keeps the arrays that it has freed in a heap of its own, which swells the peak.
         for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 6_000_000), (_M_TRIM_THRESHOLD, 64 << 20)):

@@ -1,7 +1,6 @@
 """Keyframes in, every frame's result out."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from numbers import Integral
@@ -10,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from . import jit
 from .arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, as_labels, ids_in
 from .classes import MAX_CLASSES
 from .control import Control
 from .errors import LabelPropError
+from .jit import announcing_compilation
 from .lazy import ByFrame
 from .media import ArraySource, Source, open_source
 from .methods import DEFAULT_METHOD, load_method
@@ -55,9 +54,7 @@ def propagate(
         labels = _widened(keyframes, source, "Keyframe", VOID)
         paint = _widened(strokes or {}, source, "Touch-up", UNTOUCHED)
         _check(labels, paint, control)
-        with ThreadPoolExecutor(1, "labelprop") as meanwhile:
-            meanwhile.submit(jit.prepare)
-            spans = plan_spans(range(len(source)), labels, _cuts(cuts, source, labels, control))
+        spans = plan_spans(range(len(source)), labels, _cuts(cuts, source, labels, control))
         wanted = range(len(source)) if only is None else only
         spans = [span for span in spans if any(index in wanted for index in span.frames)]
 
@@ -83,7 +80,7 @@ def propagate_spans(
     """Yield the result of each frame inside the spans once. Both mappings are read one span at a time."""
     control = control or Control()
     total, done = sum(len(span.frames) for span in spans), 0
-    with jit.announcing_compilation(control):
+    with announcing_compilation(control):
         for span in spans:
             part = control.part(done / total, (done + len(span.frames)) / total)
             if span.anchors:
