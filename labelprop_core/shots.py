@@ -4,6 +4,7 @@ A false cut leaves frames void, so a big change is not enough. The frames on the
 that motion or a change of light explains, and the break must stand out from the footage around it.
 """
 
+from contextlib import closing
 from functools import lru_cache, partial
 from typing import TypeAlias
 
@@ -14,7 +15,7 @@ from .arrays import Array, Picture
 from .control import Control
 from .media import Source
 from .motion.cache import ArrayCache
-from .motion.flow import dis_flow, pixel_grid, sample
+from .motion.flow import dis_flow, warped
 
 Pair: TypeAlias = tuple[int, int]  # frame numbers
 
@@ -36,10 +37,11 @@ def find_cuts(source: Source, control: Control | None = None, frames: range | No
 
     def cuts_from(start: int, part: Control) -> Array:
         found, chunk = [], range(max(start, 1), min(start + _CHUNK, len(source)))
-        for done, index in enumerate(chunk):
-            part.advance_to(done / len(chunk))
-            if search.is_cut(index):
-                found.append(index)
+        with closing(source.read(chunk)) as pictures:
+            for done, (index, _) in enumerate(zip(chunk, pictures, strict=True)):
+                part.advance_to(done / len(chunk))
+                if search.is_cut(index):
+                    found.append(index)
         return np.array(found, np.int64)
 
     cuts: list[int] = []
@@ -147,7 +149,7 @@ def _likeness(first: Picture, second: Picture) -> float:
         here = grey[max(-down, 0) : height - max(down, 0), max(-right, 0) : width - max(right, 0)]
         there = other[max(down, 0) : height - max(-down, 0), max(right, 0) : width - max(-right, 0)]
         flow = cv2.GaussianBlur(dis_flow(here, there), (0, 0), 3)  # flow that bends freely would match anything
-        score = _correlation(_detail(here), sample(_detail(there), pixel_grid(here.shape) + flow))
+        score = _correlation(_detail(here), warped(_detail(there), flow))
         # A small overlap matches by luck more easily. A fast pan is never steady: its next step may lose all overlap.
         lost = 1 - here.size / grey.size
         scores.append(np.minimum(score - 0.3 * lost**2, _CONTINUOUS if lost > 0.25 else 1))

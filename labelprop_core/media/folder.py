@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from natsort import natsorted, ns
 from ..arrays import Picture
 from ..control import Control
 from ..errors import LabelPropError
+from ..parallel import MAX_THREADS, parallel_map
 from .cache import FrameCache
 from .fingerprint import sample_file
 from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_picture
@@ -47,6 +48,12 @@ class FolderSource(Source):
 
     def __getitem__(self, index: int) -> Picture:
         return self._first_readable(index, self._read)[1]
+
+    def read(self, frames: range) -> Generator[Picture, None, None]:
+        """Files decode on their own, so several are read at once if the cache can hold them."""
+        return (
+            parallel_map(self.__getitem__, frames) if self._cache.capacity > 2 * MAX_THREADS else super().read(frames)
+        )
 
     def _first_readable(self, index: int, read: Callable[[int], Picture]) -> tuple[int, Picture]:
         found: list[UnreadableImage] = []

@@ -1,7 +1,7 @@
 """What every source of frames offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -44,6 +44,10 @@ class Source(ABC):
 
     def close(self) -> None:  # noqa: B027 - not every source holds a file open
         """Release open files."""
+
+    def read(self, frames: range) -> Generator[Picture, None, None]:
+        """These frames in turn, as quickly as this kind of source allows."""
+        return (self[index] for index in frames)
 
     def __iter__(self) -> Iterator[Picture]:
         return (self[index] for index in range(len(self)))

@@ -69,9 +69,14 @@ def sample(image: Array, coordinates: Array, nearest: bool = False) -> Array:
     return cv2.remap(image, coordinates, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
+def warped(image: Array, flow: Flow) -> Array:
+    """`image` as seen along `flow`."""
+    return sample(image, cv2.add(pixel_grid(flow.shape[:2]), flow))
+
+
 def follow(flow: Flow, onward: Flow) -> Flow:
     """The offset of going along `flow`, and from there along `onward`."""
-    rest = sample(onward, pixel_grid(flow.shape[:2]) + flow)
+    rest = warped(onward, flow)
     return np.add(rest, flow, out=rest)
 
 
@@ -95,11 +100,17 @@ def length(flow: Flow) -> Array:
 
 def mismatch(picture: Picture, other: Picture, flow: Flow, window: int = 5) -> Array:
     """The mean colour difference, in a window around each pixel, between `picture` and `other` read along `flow`."""
-    gap = cv2.absdiff(picture, sample(other, pixel_grid(flow.shape[:2]) + flow))
+    return difference(picture, warped(other, flow), window)
+
+
+def difference(picture: Picture, other: Picture, window: int) -> Array:
+    gap = cv2.absdiff(picture, other)
     return cv2.boxFilter(gap if gap.ndim == 2 else cv2.cvtColor(gap, cv2.COLOR_RGB2GRAY), cv2.CV_32F, (window, window))
 
 
-def better_of(picture: Picture, other: Picture, flow: Flow, rival: Flow, window: int = 5) -> Flow:
-    """`flow`, with `rival` wherever that matches the colours better."""
-    wins = mismatch(picture, other, rival, window) < mismatch(picture, other, flow, window)
-    return cv2.copyTo(rival, wins.view(np.uint8), flow.copy())
+def better_of(
+    picture: Picture, other: Picture, flow: Flow, rival: Flow, window: int = 5, seen: Picture | None = None
+) -> Flow:
+    """`flow`, with `rival` wherever that matches the colours better. `seen` is `other` along `flow`, if at hand."""
+    to_beat = difference(picture, warped(other, flow) if seen is None else seen, window)
+    return cv2.copyTo(rival, (mismatch(picture, other, rival, window) < to_beat).view(np.uint8), flow.copy())

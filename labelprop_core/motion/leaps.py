@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from ..arrays import Array, Flow, Picture
-from .flow import BRISK, better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, sample
+from .flow import BRISK, better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, warped
 
 _FAST = 0.035  # mean motion, as a share of the picture's longer side
 _POOR_MATCH = 9  # mean colour difference
@@ -20,7 +20,7 @@ def robust_flow(picture: Picture, other: Picture) -> Flow:
     camera = _camera_motion(grey, other_grey) if strained and min(grey.shape) >= _SMALLEST_SIDE else None
     if camera is None:
         return flow
-    rest = dis_flow(grey, sample(other_grey, pixel_grid(grey.shape) + camera), BRISK)
+    rest = dis_flow(grey, warped(other_grey, camera), BRISK)
     return better_of(picture, other, flow, follow(rest, camera), window=15)
 
 

@@ -22,6 +22,7 @@ from .flow import (
     pixel_grid,
     resize_flow,
     sample,
+    warped,
 )
 from .footage import Footage
 
@@ -92,9 +93,9 @@ class _Tracker:
         chained = follow(resize_flow(step, footage.size), last_offsets)
 
         # Chained flow drifts. The flow to the keyframe as seen along the chain says by how much.
-        grey = lifted_grey(picture)
-        drift = dis_flow(grey, sample(self._grey, pixel_grid(footage.size) + chained), ALIGNED)
-        corrected = better_of(grey, self._grey, chained, follow(drift, chained))
+        grey, seen = lifted_grey(picture), warped(self._grey, chained)
+        drift = dis_flow(grey, seen, ALIGNED)
+        corrected = better_of(grey, self._grey, chained, follow(drift, chained), seen=seen)
         offsets = corrected.copy()
         _borrow_better_offsets(
             describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
@@ -129,9 +130,9 @@ class _Tracker:
 
 def _crowding(offsets: Flow, size: Size) -> Array:
     """How many pixels share each pixel's place on the keyframe: many where it is magnified or was hidden."""
-    target = np.clip(np.rint(pixel_grid(size) + offsets), 0, np.array(size[::-1], np.float32) - 1).astype(np.intp)
-    flat = target[..., 1] * size[1] + target[..., 0]
-    return np.bincount(flat.ravel()).astype(np.float32)[flat]
+    columns, rows = cv2.split(np.rint(pixel_grid(size) + offsets))
+    flat = (rows.clip(0, size[0] - 1) * size[1] + columns.clip(0, size[1] - 1)).astype(np.intp)
+    return np.bincount(flat.ravel()).astype(np.float32).take(flat)
 
 
 @helper
