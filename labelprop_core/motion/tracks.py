@@ -32,6 +32,7 @@ OFFSET_STEPS = 16  # offsets are kept in this many steps a pixel
 DOUBTS = SLIP, SLIP_SO_FAR, FLICKER_SO_FAR, MISMATCH, WIDE_MISMATCH, CROWDING, SHEAR, EDGES = range(8)
 
 _BORROW_FROM = np.array([[2, 12], [5, 35]])  # pixels away, on even and odd frames
+_SMALL_STEP = 7  # pixels at the coarse size, on average
 _GOOD_ENOUGH = 100  # descriptor distance
 
 
@@ -74,7 +75,7 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
     fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
     track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
     for index in frames:
-        track = Track(*footage.cached_several(f"track6-{keyframe}-{index}", partial(tracker.advance, track, index)))
+        track = Track(*footage.cached_several(f"track7-{keyframe}-{index}", partial(tracker.advance, track, index)))
         yield track
 
 
@@ -88,14 +89,13 @@ class _Tracker:
     def advance(self, last: Track, index: int) -> Track:
         footage = self._footage
         previous = index - 1 if index > self._keyframe else index + 1
-        picture, step = footage.picture(index), footage.coarse_flow(index, previous)
+        step = footage.coarse_flow(index, previous)
         last_offsets = last.offsets * np.float32(1 / OFFSET_STEPS)
         chained = follow(resize_flow(step, footage.size), last_offsets)
 
-        # Chained flow drifts. The flow to the keyframe as seen along the chain says by how much.
-        grey, seen = lifted_grey(picture), warped(self._grey, chained)
-        drift = dis_flow(grey, seen, ALIGNED)
-        corrected = better_of(grey, self._grey, chained, follow(drift, chained), seen=seen)
+        # Small steps drift slowly, so every second one is left for the next to correct.
+        can_wait = (index - self._keyframe) % 2 and length(step).mean() < _SMALL_STEP
+        corrected = chained if can_wait else self._without_drift(index, chained)
         offsets = corrected.copy()
         _borrow_better_offsets(
             describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
@@ -103,6 +103,11 @@ class _Tracker:
         coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
         doubts = self._doubts(last.doubts, index, previous, step, coarse)
         return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), doubts)
+
+    def _without_drift(self, index: int, chained: Flow) -> Flow:
+        """Chained flow drifts. The flow to the keyframe as seen along the chain says by how much."""
+        grey, seen = lifted_grey(self._footage.picture(index)), warped(self._grey, chained)
+        return better_of(grey, self._grey, chained, follow(dis_flow(grey, seen, ALIGNED), chained), seen=seen)
 
     def _doubts(self, last: Array, index: int, previous: int, step: Flow, offsets: Flow) -> Array:
         footage, size = self._footage, self._footage.coarse_size
