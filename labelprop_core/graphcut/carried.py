@@ -81,7 +81,7 @@ class Correction:
             for side in (landed, after.labels != self.class_id)
         )
         doubt = -log_odds(result.confidence)
-        surroundings = cv2.blur(mismatch, (9, 9))
+        surroundings, to_class = cv2.blur(mismatch, (9, 9)), distance_from(has_class)
         inputs: list[Array | float] = [
             np.log1p(distance_from(landed)) - np.log1p(distance_from(~landed)),
             cv2.blur(landed.astype(np.float32), (11, 11)),
@@ -101,7 +101,7 @@ class Correction:
             like_class,
             cv2.blur(like_class, (7, 7)),
             has_class,
-            np.log1p(distance_from(has_class)),
+            np.log1p(to_class),
             log_odds(result.probability(self.class_id)),
             doubt,
             cv2.blur(doubt, (9, 9)),
@@ -112,7 +112,7 @@ class Correction:
             self._thickness,
             self._overhang,
             float((before.labels == result.labels)[landed].mean()) if landed.any() else 0,
-            np.log1p(view.pitch * distance_from(has_class).clip(0, 20)),
+            np.log1p(view.pitch * to_class.clip(0, 20)),
             float(np.log((landed.sum() * view.pitch**2 + 1) / self._area)),
         ]
         # Where the picture has not changed, there is no reason to take what the touch-up itself left alone.

@@ -9,10 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
 
-from ...arrays import Array, Size
+from ...arrays import Array
 from ...motion.descriptors import describe
 from ...motion.flow import in_steps
 from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, read_along
@@ -125,20 +124,20 @@ class Stages:
     def _refine(
         self, sightings: Sequence[Sighting], merged: Array, closeup: Closeup, traits: Array, context: list[Array]
     ) -> Array:
-        index, size = sightings[0].index, self.task.footage.size
-        descriptors = describe(self.task.footage.colours(index))
+        index, footage = sightings[0].index, self.task.footage
+        descriptors = describe(footage.colours(index))
         coarse = witness(merged, 1, descriptors=descriptors, pattern=_NEAR)
         leaders, runner_up = leaders_of(merged), merged[..., 1].copy()
         unsure = borders(leaders) & likelier_than(runner_up, _CONTESTED_ON_BORDERS)
         unsure |= likelier_than(runner_up, _CONTESTED)
-        disputed = _enlarged(unsure.view(np.uint8), size).view(bool)
+        disputed = footage.labels_at_working_size(unsure.view(np.uint8)).view(bool)
         keys, pieces = [], []
         for seen in sightings:
             level, offsets = seen.keyframe.fine, seen.track.offsets
             keys.append(witness(level.votes, 0.4, offsets, level.descriptors, _NEAR))
             pieces.append(seen.keyframe.pieces.draw(seen.poses, descriptors, level.descriptors))
             disputed |= read_along(seen.keyframe.detail, offsets) > 0
-        disputed |= pieces[0].contradicts(_enlarged(leaders, size))
+        disputed |= pieces[0].contradicts(footage.labels_at_working_size(leaders))
         pixels = np.flatnonzero(disputed)
         witnesses = [
             coarse,
@@ -183,10 +182,6 @@ class Stages:
 
 def _two(witnesses: list[Witness]) -> list[Witness]:
     return [*witnesses, witnesses[0].silenced()][:2]
-
-
-def _enlarged(plane: Array, size: Size) -> Array:
-    return cv2.resize(plane, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _middle(values: Array) -> int:

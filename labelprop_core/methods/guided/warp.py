@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import Flow, Mask
 from ...control import Control
 from ...motion import Footage
-from ...motion.flow import Effort, better_of, dis_flow, follow, lifted_grey, pixel_grid, sample
+from ...motion.flow import Effort, better_of, dis_flow, follow, lifted_grey, pixel_grid, warped
 
 _CORRECTING = Effort(stride=6, descents=6, refinements=0, coarsest_level=2)
 _WINDOW = 9
@@ -29,7 +29,7 @@ def direct_flow(footage: Footage, path: Sequence[int], control: Control) -> Flow
     if len(path) == 2:
         return chained
     picture, other = footage.picture(path[0]), footage.picture(path[-1])
-    rest = dis_flow(lifted_grey(picture), sample(lifted_grey(other), pixel_grid(footage.size) + chained), _CORRECTING)
+    rest = dis_flow(lifted_grey(picture), warped(lifted_grey(other), chained), _CORRECTING)
     return better_of(picture, other, chained, follow(rest, chained), _WINDOW)
 
 
