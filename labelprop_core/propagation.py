@@ -9,20 +9,20 @@ from typing import Literal
 
 import numpy as np
 
-from .arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, as_labels, ids_in
-from .classes import MAX_CLASSES
-from .control import Control
-from .errors import LabelPropError
-from .jit import announcing_compilation
-from .lazy import ByFrame
+from .labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, as_labels, ids_in
+from .labels.by_frame import ByFrame
+from .labels.classes import MAX_CLASSES
+from .labels.result import FrameResult, with_paint
+from .labels.spans import Span, plan_spans
 from .media import ArraySource, Source, open_source
 from .methods import DEFAULT_METHOD, load_method
 from .methods.enlarge import enlarge
 from .methods.protocol import Anchor, Method, Task
 from .motion import Footage
-from .result import FrameResult
-from .shots import find_cuts
-from .spans import Span, plan_spans
+from .motion.shots import find_cuts
+from .runtime.control import Control
+from .runtime.errors import LabelPropError
+from .runtime.jit import announcing_compilation
 
 _SHARE_FOR_CUTS = 0.03
 _SHARE_FOR_TOUCH_UPS = 0.2
@@ -99,7 +99,7 @@ def _inferred(task: Task, method: str | Method, strokes: Mapping[int, Strokes]) 
     enlarged = (enlarge(result, task.footage.source.size) for result in results)
     if not has_strokes:
         return enlarged
-    from .graphcut.whole_span import with_touch_ups
+    from .methods.strokes.whole_span import with_touch_ups
 
     known = {class_id for anchor in task.anchors for class_id in ids_in(anchor.labels).tolist()}
     return with_touch_ups(task.footage, task.frames, enlarged, strokes, known, control.part(split, 1))
@@ -115,8 +115,6 @@ def _unlabelled(
         control.check()
         result = FrameResult.unlabelled(index, source.size)
         if index in strokes:
-            from .graphcut import with_paint
-
             result = with_paint(result, strokes[index])
         yield result
 

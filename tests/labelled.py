@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from labelprop_core import VOID, FrameResult, LabelClass
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.media import ArraySource, Source
 from tests.videos import numbered_frames
 

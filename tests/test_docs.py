@@ -29,7 +29,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if not neural.is_installed():
             pytest.skip("needs the neural extra")
         (tmp_path / "models").mkdir()
-        (tmp_path / "models" / "sam2.1-hiera-tiny").symlink_to(neural.models.load_model(neural.SAM).name_or_path)
+        (tmp_path / "models" / "sam2.1-hiera-tiny").symlink_to(neural.load_model(neural.SAM).name_or_path)
     names = {"frames": scene.frames, "keyframes": keyframes, "picture": street_scene(frames=1).frames[0]}
     for example in examples(page):
         exec(example, names)

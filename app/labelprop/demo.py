@@ -1,13 +1,10 @@
 """A generated street with its end frames painted, shown in the window or propagated without one."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelprop_core.control import Control
-from labelprop_core.folders import data_folder
-
-from .display import open_window, why_no_window
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.folders import data_folder
 
 if TYPE_CHECKING:
     from labelprop_core.project import Project, Snapshot
@@ -37,28 +34,16 @@ def demo_project(control: Control) -> "Project":
     return project
 
 
-def run_demo() -> int:
-    reason = why_no_window()
-    if reason is None:
-        return open_window(None, demo=True)
-    print(f"{reason}\nRunning the demo without the window.", file=sys.stderr)
-    masks, preview = _propagate_and_write()
-    print(f"Masks:   {masks}\nPreview: {preview}")
-    return 0
-
-
-def _propagate_and_write() -> tuple[Path, Path]:
+def propagate_and_write(control: Control) -> tuple[Path, Path]:
+    """Do the demo's job without a window. Returns the folder of masks and the preview picture."""
     from labelprop_core import formats
     from labelprop_core.motion import Footage
-
-    from .cli.progress import progress_bar
 
     out = data_folder() / "demo"
     with demo_project(Control()) as project:
         run = project.propagate(redo=True)
-        with progress_bar("Propagating") as control:
-            for delivery in run.deliveries(Footage(project.source), control=control):
-                project.deliver(delivery)
+        for delivery in run.deliveries(Footage(project.source), control=control):
+            project.deliver(delivery)
         project.finish(run)
         formats.export(project.snapshot(), out / "export")
         _write_preview(project.snapshot(), out / "preview.png")
@@ -70,7 +55,7 @@ def _write_preview(snapshot: "Snapshot", path: Path) -> None:
     import numpy as np
     from PIL import Image
 
-    from labelprop_core.classes import colour_table
+    from labelprop_core.labels.classes import colour_table
 
     colours, last = colour_table(snapshot.classes), len(snapshot.source) - 1
     columns = [np.vstack([snapshot.source[index], colours[snapshot.labels(index)]]) for index in (0, last // 2, last)]

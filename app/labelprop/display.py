@@ -3,9 +3,6 @@
 import ctypes
 import os
 import sys
-from pathlib import Path
-
-from labelprop_core.errors import LabelPropError
 
 # Qt aborts the process when one of these is missing, and often blames another. Values are Debian's packages.
 _BASE_LIBRARIES = {
@@ -80,12 +77,3 @@ def why_no_window() -> str | None:
     if platform == "xcb" and sys.platform == "linux" and not _x_server_answers():
         return f"The display {os.environ.get('DISPLAY', '')!r} does not answer."
     return None
-
-
-def open_window(path: Path | None, *, demo: bool = False) -> int:
-    """Show a source, a project, the demo or the empty window until it is closed, and return the exit status."""
-    if reason := why_no_window():
-        raise LabelPropError(reason)
-    from .gui.application import run
-
-    return run(path, demo)

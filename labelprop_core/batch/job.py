@@ -10,20 +10,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from ..control import Control
-from ..errors import LabelPropError
 from ..formats.class_files import read_classes
 from ..formats.class_list import ClassList
 from ..formats.exporting import Export
 from ..formats.importing import Masks, read_keyframes, read_strokes
+from ..formats.labelling import FrameState
 from ..formats.options import ExportOptions
 from ..formats.table import DEFAULT_FORMAT
-from ..labelling import FrameState
+from ..labels.result import FrameResult
 from ..media import Source, open_source
 from ..methods import DEFAULT_METHOD
-from ..parallel import parallel_map
 from ..propagation import propagate
-from ..result import FrameResult
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
+from ..runtime.parallel import parallel_map
 
 
 @dataclass(frozen=True)

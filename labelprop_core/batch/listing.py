@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import LabelPropError
 from ..formats.table import PRESETS
 from ..formats.text import as_text, parse_json, read_list_file, simplified, table_rows
 from ..methods import METHODS
+from ..runtime.errors import LabelPropError
 from .job import Job, parse_cuts
 from .report import REPORT
 

@@ -11,13 +11,13 @@ from statistics import fmean
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..control import Control
-from ..errors import Cancelled, LabelPropError, how_to_install
 from ..formats.bundle import MANIFEST
+from ..formats.labelling import FrameState
 from ..formats.output import Output, read_ledger
-from ..labelling import FrameState
-from ..parallel import thread_count
-from ..process import tune_process
+from ..runtime.control import Control
+from ..runtime.errors import Cancelled, LabelPropError, how_to_install
+from ..runtime.parallel import thread_count
+from ..runtime.process import tune_process
 from .job import Job, open_job
 from .report import REPORT, Outcome, ranked, report_csv
 

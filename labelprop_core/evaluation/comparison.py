@@ -6,13 +6,13 @@ from itertools import product
 
 import cv2
 
-from ..arrays import Array, Labels
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import Array, Labels
+from ..labels.result import FrameResult
 from ..media.wording import some_of
 from ..methods import load_method
 from ..motion.footage import fit_within
-from ..result import FrameResult
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .metrics import Scores, Tally
 from .truth import Truth
 

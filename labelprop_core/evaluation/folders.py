@@ -5,11 +5,11 @@ from pathlib import Path
 
 from natsort import natsorted
 
-from ..arrays import Array, Picture
-from ..errors import LabelPropError
 from ..formats.matching import MASK_SUFFIX
+from ..labels.arrays import Array, Picture
 from ..media import Source
 from ..media.pictures import IMAGE_SUFFIXES, describe, read_picture
+from ..runtime.errors import LabelPropError
 
 
 class MaskedFrames(Source):

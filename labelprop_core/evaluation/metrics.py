@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import VOID, Array, Labels
-from ..errors import LabelPropError
-from ..result import CERTAIN, FrameResult
+from ..labels.arrays import VOID, Array, Labels
+from ..labels.result import CERTAIN, FrameResult
+from ..runtime.errors import LabelPropError
 
 CALIBRATION_BINS = 16
 _SPARSE_BIN = 1e-4  # a bin with a smaller share of the pixels is too noisy to plot

@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from ..classes import LabelClass, colour_table
+from ..labels.classes import LabelClass, colour_table
 from .comparison import Trial, thumbnail
 from .tables import by_gap, class_names
 from .truth import Truth

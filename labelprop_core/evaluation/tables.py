@@ -7,8 +7,8 @@ from dataclasses import asdict
 from io import StringIO
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from ..arrays import VOID
-from ..classes import LabelClass
+from ..labels.arrays import VOID
+from ..labels.classes import LabelClass
 from .comparison import Trial
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from ..arrays import VOID, Array, Picture
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Array, Picture
 from ..methods import load_method
 from ..motion.footage import fit_within
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .metrics import Tally
 from .truth import Plan, Truth
 

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import VOID, Labels
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Labels
+from ..labels.result import FrameResult
+from ..labels.spans import plan_spans
 from ..media import Source
 from ..motion import Footage
+from ..motion.shots import find_cuts
 from ..propagation import propagate_spans
-from ..result import FrameResult
-from ..shots import find_cuts
-from ..spans import plan_spans
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 
 _MASKS_SAMPLED = 8
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 from .class_files import parse_classes
 from .class_list import ClassList
 from .text import MAX_LIST_BYTES, parse_json, read_at_most

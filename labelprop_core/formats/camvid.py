@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..arrays import Labels
-from ..control import Control
+from ..labels.arrays import Labels
+from ..runtime.control import Control
 from .bundle import Bundle
 from .class_list import BLACK, ClassList
 from .encoding import plain_png

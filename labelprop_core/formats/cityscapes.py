@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 import cv2
 
-from ..arrays import VOID, Labels
-from ..classes import LabelClass
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Labels
+from ..labels.classes import LabelClass
 from ..media.wording import some_of
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .bundle import Bundle
 from .class_files import read_preset
 from .class_list import BLACK, ClassList

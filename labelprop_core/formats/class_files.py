@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 from .class_list import FIELDS, ClassList, class_list
 from .table import PRESETS
 from .text import as_text, parse_json, read_list_file, simplified, table_rows

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..arrays import MAX_CLASS_ID, VOID
-from ..classes import MAX_CLASSES, Colour, LabelClass, default_colour
-from ..errors import LabelPropError
+from ..labels.arrays import MAX_CLASS_ID, VOID
+from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
+from ..runtime.errors import LabelPropError
 from .text import simplified
 
 BLACK = (0, 0, 0)

@@ -10,10 +10,10 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Array, Labels, Mask, Size, runs_of
-from ..classes import MAX_CLASSES
-from ..control import Control
-from ..spool import Spool
+from ..labels.arrays import VOID, Array, Labels, Mask, Size, runs_of
+from ..labels.classes import MAX_CLASSES
+from ..runtime.control import Control
+from ..runtime.spool import Spool
 from .bundle import Bundle
 from .class_files import classes_in
 from .class_list import ClassList

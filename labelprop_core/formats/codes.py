@@ -9,10 +9,10 @@ from typing import IO, Self
 import numpy as np
 from PIL import Image, ImageOps
 
-from ..arrays import VOID, Array, Size, runs_of
-from ..classes import Colour
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Array, Size, runs_of
+from ..labels.classes import Colour
 from ..media.pictures import describe, open_image
+from ..runtime.errors import LabelPropError
 
 COLOUR = 1 << 24
 CLEAR = 1 << 25

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from ..arrays import Labels
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import Labels
 from ..media import Source
 from ..media.wording import some_of
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .bundle import Bundle
 from .class_list import ClassList
 from .encoding import palette_png

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from ..arrays import Array, Picture
+from ..labels.arrays import Array, Picture
 
 _JPEG_QUALITY = 95
 

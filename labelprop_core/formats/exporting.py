@@ -9,19 +9,19 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import VOID, Array, Labels
-from ..classes import LabelClass
-from ..control import Control
-from ..errors import LabelPropError
-from ..labelling import FrameState, Labelling
+from ..labels.arrays import VOID, Array, Labels
+from ..labels.classes import LabelClass
+from ..labels.result import CERTAIN, FrameResult
 from ..media import Source
 from ..media.wording import describe_frames
-from ..parallel import parallel_map
-from ..result import CERTAIN, FrameResult
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
+from ..runtime.parallel import parallel_map
 from .bundle import MANIFEST
 from .class_list import BLACK, is_background, is_unnamed
 from .encoding import npz, plain_png
 from .images import encode_image, image_suffix
+from .labelling import FrameState, Labelling
 from .manifest import WrittenFrame, write_manifest
 from .options import ExportOptions
 from .output import Output

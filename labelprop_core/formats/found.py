@@ -8,8 +8,8 @@ from pathlib import PurePosixPath
 
 import numpy as np
 
-from ..arrays import VOID, Array, Size
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Array, Size
+from ..runtime.errors import LabelPropError
 from .bundle import Bundle
 from .class_list import ClassList
 from .codes import CodedMask, decode_mask

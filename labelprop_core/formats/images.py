@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PIL import ExifTags
 
-from ..errors import LabelPropError
 from ..media import Source
 from ..media.folder import FolderSource
 from ..media.pictures import open_image
+from ..runtime.errors import LabelPropError
 from .encoding import jpeg, plain_png
 
 

@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 
-from ..arrays import UNTOUCHED, VOID, Labels
-from ..classes import MAX_CLASSES, LabelClass
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import UNTOUCHED, VOID, Labels
+from ..labels.classes import MAX_CLASSES, LabelClass
 from ..media import Source
-from ..parallel import parallel_map
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
+from ..runtime.parallel import parallel_map
 from .bundle import Bundle
 from .class_list import ClassList
 from .codes import CLEAR, CodedMask

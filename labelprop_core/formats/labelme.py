@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from ..arrays import VOID, Size
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Size
 from ..media.pictures import open_image
+from ..runtime.errors import LabelPropError
 from .bundle import Bundle
 from .class_list import ClassList, class_list, means_void
 from .codes import CodedMask, check_mask_size

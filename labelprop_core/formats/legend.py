@@ -7,10 +7,10 @@ from itertools import count
 
 import numpy as np
 
-from ..arrays import MAX_CLASS_ID, VOID, Array, Size
-from ..classes import LabelClass, default_classes, default_colour
-from ..errors import LabelPropError
+from ..labels.arrays import MAX_CLASS_ID, VOID, Array, Size
+from ..labels.classes import LabelClass, default_classes, default_colour
 from ..media.wording import some_of
+from ..runtime.errors import LabelPropError
 from .class_list import ClassList, check_count, is_background, is_unnamed
 from .codes import CLEAR, COLOUR, CodedMask, colour_of
 from .found import Annotation

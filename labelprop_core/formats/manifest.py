@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..arrays import VOID
-from ..classes import LabelClass
-from ..labelling import FrameState
+from ..labels.arrays import VOID
+from ..labels.classes import LabelClass
 from .bundle import MANIFEST, Bundle
 from .class_list import ClassList
 from .found import Annotation, document_errors
+from .labelling import FrameState
 from .options import ExportOptions
 from .writer import Writer
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 
-from ..errors import LabelPropError
 from ..media import Source
+from ..runtime.errors import LabelPropError
 from .found import Annotation
 
 MASK_SUFFIX = re.compile(r"_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|color))$")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 
 
 @dataclass(frozen=True)

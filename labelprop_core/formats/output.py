@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Self
 
-from ..control import Control
-from ..errors import LabelPropError
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .bundle import MANIFEST, is_litter
 
 LEDGER = ".labelprop-export.json"  # the checksum of each file that the export in this folder wrote

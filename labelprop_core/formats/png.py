@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..arrays import VOID, Labels
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Labels
 from ..media.wording import some_of
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .bundle import Bundle
 from .class_list import BLACK, ClassList
 from .encoding import palette_png, plain_png

@@ -7,10 +7,10 @@ import av
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Labels, Picture, runs_of
-from ..control import Control
-from ..errors import LabelPropError
-from ..spool import Spool
+from ..labels.arrays import VOID, Labels, Picture, runs_of
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
+from ..runtime.spool import Spool
 from .writer import Writer
 
 _FILE = "preview.mp4"

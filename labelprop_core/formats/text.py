@@ -8,7 +8,7 @@ from io import StringIO
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 
 MAX_LIST_BYTES = 16 << 20
 _DELIMITERS = ",;\t|"

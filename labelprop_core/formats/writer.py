@@ -12,12 +12,12 @@ from typing import ClassVar
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Array, Labels
-from ..classes import Colour, LabelClass, colour_table
-from ..control import Control
-from ..errors import LabelPropError
+from ..labels.arrays import VOID, Array, Labels
+from ..labels.classes import Colour, LabelClass, colour_table
 from ..media import Source
 from ..media.wording import some_of
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .output import Output
 
 

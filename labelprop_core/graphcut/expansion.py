@@ -10,8 +10,8 @@ import cv2
 import maxflow
 import numpy as np
 
-from ..arrays import Array, Labels, Mask, ids_in
-from ..control import Control
+from ..labels.arrays import Array, Labels, Mask, ids_in
+from ..runtime.control import Control
 
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
 

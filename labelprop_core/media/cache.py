@@ -4,7 +4,7 @@ from threading import Lock
 
 from cachetools import LRUCache
 
-from ..arrays import Picture, Size
+from ..labels.arrays import Picture, Size
 
 LEAST_BYTES = 64 << 20
 MOST_BYTES = 256 << 20

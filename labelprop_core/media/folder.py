@@ -8,10 +8,10 @@ from pathlib import Path
 
 from natsort import natsorted, ns
 
-from ..arrays import Picture
-from ..control import Control
-from ..errors import LabelPropError
-from ..parallel import MAX_THREADS, parallel_map
+from ..labels.arrays import Picture
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
+from ..runtime.parallel import MAX_THREADS, parallel_map
 from .cache import FrameCache
 from .fingerprint import sample_file
 from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_picture

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Picture
-from ..errors import LabelPropError
+from ..labels.arrays import Array, Picture
+from ..runtime.errors import LabelPropError
 from .source import Source
 
 

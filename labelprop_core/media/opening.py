@@ -3,8 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
-from ..control import Control
-from ..errors import LabelPropError
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .folder import FolderSource
 from .source import Source
 

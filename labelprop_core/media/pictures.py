@@ -8,8 +8,8 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from ..arrays import Picture, Size
-from ..errors import LabelPropError
+from ..labels.arrays import Picture, Size
+from ..runtime.errors import LabelPropError
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"})
 MAX_PIXELS = 8192 * 8192

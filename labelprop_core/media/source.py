@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Self
 
-from ..arrays import Picture, Size
+from ..labels.arrays import Picture, Size
 
 
 class Source(ABC):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 
 if TYPE_CHECKING:
     from .protocol import Method

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ..arrays import Array, Size
-from ..jit import kernel
-from ..result import FrameResult
+from ..labels.arrays import Array, Size
+from ..labels.result import FrameResult
+from ..runtime.jit import kernel
 
 
 def enlarge(result: FrameResult, size: Size) -> FrameResult:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from ..arrays import Labels
-from ..control import Control
+from ..labels.arrays import Labels
+from ..labels.result import FrameResult
 from ..motion import Footage
-from ..result import FrameResult
+from ..runtime.control import Control
 
 
 @dataclass(frozen=True, eq=False)

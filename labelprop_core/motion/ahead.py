@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ..control import Control
-from ..spans import plan_spans
+from ..labels.spans import plan_spans
+from ..runtime.control import Control
 from .footage import Footage
 from .tracks import follow_tracks
 

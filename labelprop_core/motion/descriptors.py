@@ -9,8 +9,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from ..arrays import Array
-from ..jit import helper, lean_kernel
+from ..labels.arrays import Array
+from ..runtime.jit import helper, lean_kernel
 
 LENGTH = 32
 _COLOUR_LENGTH = 8  # the first bytes hold the pixel's own colour

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ..arrays import Array, Flow, Picture, Size
+from ..labels.arrays import Array, Flow, Picture, Size
 
 # Lifting the shadows gives dark footage the same say as bright footage.
 _LIFT = ((np.arange(256) / 255) ** 0.6 * 255).astype(np.uint8)

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from cachetools import LRUCache
 
-from ..arrays import Array, Flow, Picture, Size
+from ..labels.arrays import Array, Flow, Picture, Size
 from ..media import Source
-from .cache import ArrayCache
+from ..runtime.cache import ArrayCache
 from .flow import dis_flow, in_steps, lifted_grey, opponent_colours
 from .leaps import robust_flow
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ..arrays import Array, Flow, Picture
+from ..labels.arrays import Array, Flow, Picture
 from .flow import BRISK, better_of, dis_flow, follow, length, lifted_grey, mismatch, pixel_grid, warped
 
 _FAST = 0.035  # mean motion, as a share of the picture's longer side

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from ..arrays import Array, Flow, Size
-from ..jit import helper, lean_kernel
+from ..labels.arrays import Array, Flow, Size
+from ..runtime.jit import helper, lean_kernel
 from .descriptors import describe, distances
 from .flow import (
     ALIGNED,

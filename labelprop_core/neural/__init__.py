@@ -1,6 +1,6 @@
 """Pretrained models, from the `neural` extra. torch is imported only when a model is loaded."""
 
-from .models import (
+from ..features.models import (
     DINO,
     INSTALL_HINT,
     SAM,

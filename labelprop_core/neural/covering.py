@@ -5,10 +5,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from ..arrays import Array, Size
-from ..control import Control
+from ..labels.arrays import Array, Size
 from ..motion.footage import fit_within
 from ..paint import Point, Segments
+from ..runtime.control import Control
 
 _PROMPTS = 64  # three masks each, numbered in a byte
 _GRID = (4, 6)  # the first prompts, which find objects inside larger segments

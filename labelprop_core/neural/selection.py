@@ -9,11 +9,11 @@ import cv2
 import numpy as np
 from cachetools import LRUCache
 
-from ..arrays import Array, Picture, Size
-from ..control import Control
+from ..features.models import SAM, load_model, normalised
+from ..labels.arrays import Array, Picture, Size
 from ..paint import Region, Segments
+from ..runtime.control import Control
 from .covering import cover
-from .models import SAM, load_model, normalised
 
 Box: TypeAlias = tuple[float, float, float, float]  # top, left, bottom, right
 

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from ..arrays import Labels, Mask, Picture
+from ..labels.arrays import Labels, Mask, Picture
 from .region import Point, Region
 
 

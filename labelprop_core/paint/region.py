@@ -7,7 +7,7 @@ from typing import Self, TypeAlias
 import cv2
 import numpy as np
 
-from ..arrays import VOID, Labels, Mask, Size
+from ..labels.arrays import VOID, Labels, Mask, Size
 
 Point: TypeAlias = tuple[float, float]
 

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from ..arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, ids_in
-from ..graphcut.appearance import Palette
 from ..graphcut.expansion import Energy, minimise
-from ..graphcut.kernels import geodesic
-from ..graphcut.view import STEP_LENGTHS, Box, View
+from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, ids_in
 from ..motion.footage import fit_within
+from .kernels import geodesic
+from .palette import Palette
+from .view import STEP_LENGTHS, Box, View
 
 _PIXELS = 100_000
 _CANDIDATES = 3

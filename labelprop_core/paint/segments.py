@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Picture
+from ..labels.arrays import Picture
 from .region import Region
 
 _WORKING_PIXELS = 1280 * 720

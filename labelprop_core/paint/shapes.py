@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, Size
+from ..labels.arrays import Array, Size
 from .region import Point, Region
 
 

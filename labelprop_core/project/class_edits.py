@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from ..arrays import MAX_CLASS_ID, VOID
-from ..classes import MAX_CLASSES, Colour, LabelClass, default_colour
-from ..errors import LabelPropError
+from ..labels.arrays import MAX_CLASS_ID, VOID
+from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
+from ..runtime.errors import LabelPropError
 from .document import Document
 from .records import CLASSES, ClassList
 

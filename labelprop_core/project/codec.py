@@ -8,8 +8,8 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ..arrays import UNTOUCHED, VOID, Array, Labels, Size, runs_of
-from ..result import CERTAIN, FrameResult
+from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Size, runs_of
+from ..labels.result import CERTAIN, FrameResult
 from .records import Merges
 
 CLASS_ERROR = np.dtype([("id", "<u2"), ("error", "<f4")])

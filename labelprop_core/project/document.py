@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..errors import LabelPropError
 from ..media import Source
+from ..runtime.errors import LabelPropError
 from .history import History, Step
 from .layout import Layout
 from .records import Key

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 
 
 class NotSaved(LabelPropError):

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import cv2
 import numpy as np
 
-from ..arrays import Array
-from ..control import Control
+from ..labels.arrays import Array
+from ..labels.result import CERTAIN, FrameResult
+from ..labels.spans import Span
 from ..motion import Footage
 from ..motion.flow import pixel_grid, sample
-from ..result import CERTAIN, FrameResult
-from ..spans import Span
-from ..spool import Spool
+from ..runtime.control import Control
+from ..runtime.spool import Spool
 
 
 def with_inherited_doubt(

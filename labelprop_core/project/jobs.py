@@ -7,12 +7,12 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..arrays import Strokes, ids_in
-from ..control import Control
-from ..lazy import ByFrame
+from ..labels.arrays import Strokes, ids_in
+from ..labels.by_frame import ByFrame
+from ..labels.result import FrameResult
 from ..methods import DEFAULT_METHOD
 from ..paint import Region
-from ..result import FrameResult
+from ..runtime.control import Control
 from . import codec
 from .history import Step
 from .planning import Piece
@@ -162,7 +162,7 @@ class Correction(Job):
 
     def effect(self) -> Delivery:
         """Re-optimise the frame around the stroke. For a worker thread, in the order of the strokes."""
-        from ..graphcut import touch_up
+        from ..paint.touchup import touch_up
 
         before = self._latest(self.index) or self.snapshot.contents.results[self.index]
         stroke = self._stroke.whole(self.snapshot.source.size)
@@ -174,7 +174,7 @@ class Correction(Job):
 
     def spread(self, footage: "Footage", control: Control | None = None) -> Iterator[Delivery]:
         """Carry the effect to the neighbours. For a worker thread, after `effect`, in the order of the strokes."""
-        from ..graphcut import spread
+        from ..methods.strokes.spreading import spread
 
         if not self._before_and_after or not self.active:
             return

@@ -3,8 +3,8 @@
 from bisect import bisect_left, bisect_right, insort
 from functools import cached_property
 
-from ..arrays import VOID
-from ..spans import Span
+from ..labels.arrays import VOID
+from ..labels.spans import Span
 from .records import Contents, Role
 
 MOSTLY = 0.5

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..control import Control
-from ..errors import LabelPropError
 from ..media import Source
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from .errors import SourceChanged, SourceMissing
 from .records import SourceRecord
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from ..folders import data_folder
 from ..media import Source
+from ..runtime.folders import data_folder
 
 SUFFIX = ".labelprop"
 

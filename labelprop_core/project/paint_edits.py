@@ -7,13 +7,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..arrays import UNTOUCHED, VOID, Array, Labels, Strokes, as_labels
-from ..classes import LabelClass, default_classes
-from ..control import Control
-from ..errors import LabelPropError
-from ..labelling import FrameState
+from ..formats.labelling import FrameState
+from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Strokes, as_labels
+from ..labels.classes import LabelClass, default_classes
 from ..media import Source
 from ..paint import Region, paintable
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from . import codec
 from .class_edits import ClassEdits
 from .history import Step

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..errors import LabelPropError
-from ..labelling import FrameState
-from ..spans import Span
+from ..formats.labelling import FrameState
+from ..labels.spans import Span
+from ..runtime.errors import LabelPropError
 from .records import Basis
 from .snapshot import STATES, Snapshot
 

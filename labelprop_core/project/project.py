@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from ..control import Control
-from ..errors import LabelPropError
-from ..labelling import FrameState
+from ..formats.labelling import FrameState
 from ..media import Source
+from ..runtime.control import Control
+from ..runtime.errors import LabelPropError
 from . import location, planning
 from .errors import NotSaved
 from .history import Step

@@ -7,8 +7,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from ..arrays import Size
-from ..classes import LabelClass
+from ..labels.arrays import Size
+from ..labels.classes import LabelClass
 from ..media import Source
 
 Merges: TypeAlias = tuple[tuple[int, int], ...]

@@ -7,7 +7,7 @@ from dataclasses import asdict, is_dataclass
 from functools import cache, lru_cache
 from typing import Any
 
-from ..classes import LabelClass
+from ..labels.classes import LabelClass
 from .records import Basis, Blob, ClassList, Contents, CutEdits, FoundCuts, Key, Link, Paint, Result, Role, SourceRecord
 
 FORMAT = 1

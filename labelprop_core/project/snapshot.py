@@ -8,11 +8,11 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import UNTOUCHED, VOID, Labels, Strokes
-from ..classes import LabelClass
-from ..labelling import FrameState
+from ..formats.labelling import FrameState
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Strokes
+from ..labels.classes import LabelClass
+from ..labels.result import CERTAIN, FrameResult, with_paint
 from ..media import Source
-from ..result import CERTAIN, FrameResult
 from . import codec
 from .layout import MOSTLY, Layout
 from .records import Basis, Contents, Link, Merges, Paint, Result
@@ -203,8 +203,6 @@ class Snapshot:
         inferred = self.inferred(index, result) if result else FrameResult.unlabelled(index, self.source.size)
         if (strokes := self.strokes(index)) is None:
             return inferred
-        from ..graphcut import with_paint
-
         return with_paint(inferred, strokes)
 
     def inferred(self, index: int, result: Result) -> FrameResult:

@@ -13,7 +13,7 @@ from typing import Any
 
 import filelock
 
-from ..errors import LabelPropError
+from ..runtime.errors import LabelPropError
 from . import schema
 from .errors import NotSaved, ProjectInUse
 from .records import Blob, Contents, Key

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import VOID, ids_in
-from ..result import CERTAIN, FrameResult
+from ..labels.arrays import VOID, ids_in
+from ..labels.result import CERTAIN, FrameResult
 
 _PROBABILITIES = np.arange(CERTAIN + 1) / CERTAIN
 # Two bits, which is an even split four ways, is the top of the scale.

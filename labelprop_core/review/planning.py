@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from ..arrays import Array
+from ..labels.arrays import Array
 
 _VISIT_GAP = 5  # a touch-up repairs about this many frames each way
 _LASTING_SHARE = 0.7  # of a span's lowest error: doubt along boundaries, which no keyframe removes

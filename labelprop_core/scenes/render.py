@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Array, Labels, Picture, Size
-from ..classes import LabelClass
+from ..labels.arrays import Array, Labels, Picture, Size
+from ..labels.classes import LabelClass
 
 
 @dataclass(frozen=True, eq=False)

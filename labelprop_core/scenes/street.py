@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ..arrays import Array, Size
-from ..classes import LabelClass
+from ..labels.arrays import Array, Size
+from ..labels.classes import LabelClass
 from .render import Card, Scene, draw, noise, textured
 
 CLASSES = [

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from labelprop_core.arrays import VOID
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.neural import Click, Selector
 from labelprop_core.scenes import street_scene
 from tests.benchmarks.stretches import Stretch

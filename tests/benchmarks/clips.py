@@ -19,10 +19,10 @@ import numpy as np
 from PIL import Image
 
 from labelprop_core import FrameResult
-from labelprop_core.arrays import as_labels
 from labelprop_core.evaluation import Tally
-from labelprop_core.fitting.clips import as_keyframe, find_clips
+from labelprop_core.labels.arrays import as_labels
 from labelprop_core.motion.flow import dis_flow, lifted_grey, pixel_grid, sample
+from labelprop_training.clips import as_keyframe, find_clips
 
 
 def warp(frames, keyframes):

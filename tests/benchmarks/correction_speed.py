@@ -11,12 +11,12 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from labelprop_core.graphcut import touch_up, warm_up
 from labelprop_core.media import ArraySource
+from labelprop_core.motion.shots import find_cuts
 from labelprop_core.paint.scribbles import fill_from_scribbles
+from labelprop_core.paint.touchup import touch_up, warm_up
 from labelprop_core.scenes import street_scene
-from labelprop_core.shots import find_cuts
-from tests.benchmarks import annotator
+from labelprop_training import annotator
 from tests.benchmarks.stretches import Stretch
 
 

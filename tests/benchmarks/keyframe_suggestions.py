@@ -14,10 +14,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from labelprop_core.labels.spans import Span
 from labelprop_core.motion.footage import fit_within
 from labelprop_core.propagation import propagate_spans
 from labelprop_core.review import suggest_keyframe
-from labelprop_core.spans import Span
 from tests.benchmarks.stretches import Stretch
 
 

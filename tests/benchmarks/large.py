@@ -23,9 +23,9 @@ import numpy as np
 import psutil
 
 from labelprop_core import UNTOUCHED, Project, export, open_source, read_keyframes
-from labelprop_core.arrays import ids_in
-from labelprop_core.classes import default_classes
 from labelprop_core.formats import FORMATS, ExportOptions
+from labelprop_core.labels.arrays import ids_in
+from labelprop_core.labels.classes import default_classes
 from labelprop_core.paint import Superpixels, brush, connected_region, flood_fill, polygon
 from labelprop_core.paint.scribbles import fill_from_scribbles
 from labelprop_core.scenes import street_scene

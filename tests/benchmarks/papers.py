@@ -15,8 +15,8 @@ from threading import Timer
 from unittest import mock
 
 from labelprop_core import Cancelled, propagate
-from labelprop_core.control import Control
 from labelprop_core.evaluation import Tally
+from labelprop_core.runtime.control import Control
 from tests.benchmarks.stretches import Stretch
 
 LEAST_MEAN_IOU = {"flow": 77, "patch": 79, "regions": 70}

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from labelprop_core.arrays import UNTOUCHED
 from labelprop_core.evaluation import Tally
+from labelprop_core.labels.arrays import UNTOUCHED
 from labelprop_core.paint.scribbles import fill_from_scribbles
-from tests.benchmarks import annotator
+from labelprop_training import annotator
 from tests.benchmarks.stretches import Stretch
 
 

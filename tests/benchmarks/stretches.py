@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from labelprop_core.arrays import VOID
-from labelprop_core.fitting.clips import Clip, as_keyframe
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.propagation import propagate
+from labelprop_training.clips import Clip, as_keyframe
 
 
 @dataclass

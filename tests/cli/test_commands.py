@@ -9,11 +9,11 @@ from PIL import Image
 
 from labelprop.cli import COMMANDS, main
 from labelprop_core import VOID, open_source
-from labelprop_core.control import Control
 from labelprop_core.formats import FORMATS, read_keyframes
 from labelprop_core.motion import Footage
 from labelprop_core.paint import Region
 from labelprop_core.project import Project
+from labelprop_core.runtime.control import Control
 from tests.labelled import files_in, sliding_clip
 from tests.videos import write_images, write_video
 

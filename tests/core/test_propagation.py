@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from labelprop_core import propagation
-from labelprop_core.arrays import UNTOUCHED, VOID
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled, LabelPropError
-from labelprop_core.graphcut import whole_span
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
+from labelprop_core.labels.result import FrameResult
+from labelprop_core.labels.spans import plan_spans
 from labelprop_core.media import ArraySource
 from labelprop_core.methods import METHODS
+from labelprop_core.methods.strokes import whole_span
 from labelprop_core.motion import Footage
 from labelprop_core.propagation import propagate, propagate_spans
-from labelprop_core.result import FrameResult
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled, LabelPropError
+from labelprop_core.runtime.spool import Spool
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import textured
-from labelprop_core.spans import plan_spans
-from labelprop_core.spool import Spool
 
 SIZE = (72, 96)
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QtMsgType
 
 from labelprop.gui import looking_ahead
 from labelprop.gui.commands import propagating
-from labelprop_core.result import FrameResult
+from labelprop_core.labels.result import FrameResult
 from tests.gui.clips import BOX, DOUBTFUL_PATCH, WALL, sliding_box
 from tests.gui.driver import Driver
 from tests.videos import write_images

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 
 from labelprop.gui.viewport import Viewport
 from labelprop.gui.widgets.layers import Layers
-from labelprop_core.arrays import VOID
+from labelprop_core.labels.arrays import VOID
 from tests.gui.driver import Button, drag, pixels_of, wheel
 from tests.videos import write_images
 

@@ -14,9 +14,9 @@ from labelprop.gui.log import log_file, start_logging
 from labelprop.gui.theme import Style
 from labelprop.gui.widgets.class_list import LOCKED, NAME
 from labelprop_core import formats
-from labelprop_core.arrays import VOID
-from labelprop_core.control import Control
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.project import Project
+from labelprop_core.runtime.control import Control
 from tests.gui.clips import BOX, WALL, sliding_box
 from tests.gui.driver import Button, Modifier, pixels_of
 from tests.videos import number_of, numbered_frames, remux, write_images, write_video

@@ -1,8 +1,8 @@
 import pytest
 
 from labelprop.gui import looking_ahead
-from labelprop_core.errors import LabelPropError
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.runtime.errors import LabelPropError
 from tests.gui.driver import mouse, wait_until
 
 

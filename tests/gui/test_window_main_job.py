@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from labelprop.cli import main
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.scenes import street_scene
 from tests.gui.clips import BOX, box_edges, iou, sliding_box
 from tests.videos import write_video

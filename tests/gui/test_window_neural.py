@@ -5,9 +5,9 @@ import pytest
 
 from labelprop.gui.tools import neural as tools
 from labelprop_core import neural
-from labelprop_core.arrays import VOID
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.paint import Region, Segments
+from labelprop_core.runtime.errors import LabelPropError
 from tests.gui.clips import BOX, WALL, iou
 from tests.gui.driver import Button, wait_until
 

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QLabel
 
 from labelprop.gui import warm_up
 from labelprop_core import propagation
-from labelprop_core.arrays import VOID
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled
-from labelprop_core.labelling import FrameState
-from labelprop_core.result import FrameResult
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.result import FrameResult
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled
 from labelprop_core.scenes import street_scene
 from tests.gui.clips import BOX, sliding_box
 from tests.gui.driver import Modifier, drag, wait_until, wheel

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import UNTOUCHED, VOID
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
 from tests.gui.clips import BOX, WALL, iou
 from tests.gui.driver import Button, Modifier, mouse
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
 
-from labelprop_core.errors import Cancelled, LabelPropError
-from labelprop_core.process import tune_process
+from labelprop_core.runtime.errors import Cancelled, LabelPropError
+from labelprop_core.runtime.process import tune_process
 
 # Only the chosen command's module is imported.
 COMMANDS = {

@@ -13,10 +13,10 @@ from .options import positive
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from labelprop_core.classes import LabelClass
-    from labelprop_core.control import Control
     from labelprop_core.evaluation import Trial, Truth
+    from labelprop_core.labels.classes import LabelClass
     from labelprop_core.media import Source
+    from labelprop_core.runtime.control import Control
 
 _COMPARED = [DEFAULT_METHOD, "flow", "patch", "regions", "guided"]
 _STYLES = {"table": "txt", "json": "json", "csv": "csv"}

@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelprop_core.errors import LabelPropError
+from labelprop_core.runtime.errors import LabelPropError
 
 from .options import add_export_options, export_options
 from .progress import progress_bar
 
 if TYPE_CHECKING:
-    from labelprop_core.control import Control
     from labelprop_core.project import Project
+    from labelprop_core.runtime.control import Control
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,10 +5,10 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, N
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from labelprop_core.errors import LabelPropError
 from labelprop_core.formats.options import ExportOptions
 from labelprop_core.formats.table import DEFAULT_FORMAT, FORMATS, PRESETS
 from labelprop_core.methods import DEFAULT_METHOD, METHODS
+from labelprop_core.runtime.errors import LabelPropError
 
 if TYPE_CHECKING:
     from labelprop_core.batch.job import Job

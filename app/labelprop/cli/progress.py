@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from threading import Lock
 
-from labelprop_core.control import Control
+from labelprop_core.runtime.control import Control
 
 _STEPS = 1000
 _LAYOUT = "{desc} {percentage:3.0f}% |{bar}| {elapsed}, {remaining} left"

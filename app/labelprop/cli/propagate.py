@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from labelprop_core.errors import LabelPropError
-from labelprop_core.process import load_numba_without_blas
+from labelprop_core.runtime.errors import LabelPropError
+from labelprop_core.runtime.process import load_numba_without_blas
 
 from .options import add_job_options, job_from
 from .progress import progress_bar

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-from labelprop_core.errors import LabelPropError
+from labelprop_core.runtime.errors import LabelPropError
 
 
 class _PrintVersion(Action):
@@ -36,6 +36,15 @@ def check_first_word(word: str, commands: Iterable[str]) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from ..display import open_window
-
     return open_window(arguments.path)
+
+
+def open_window(path: Path | None, *, demo: bool = False) -> int:
+    """Show a source, a project, the demo or the empty window until it is closed, and return the exit status."""
+    from ..display import why_no_window
+
+    if reason := why_no_window():
+        raise LabelPropError(reason)
+    from ..gui.application import run
+
+    return run(path, demo)

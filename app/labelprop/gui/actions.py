@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from labelprop_core import formats
-from labelprop_core.arrays import VOID
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.labels.arrays import VOID
 
 from .commands.propagating import LANE
 from .overlays import Overlay

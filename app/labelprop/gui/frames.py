@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from labelprop_core.arrays import Labels, Picture
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import Labels, Picture
+from labelprop_core.labels.result import CERTAIN, FrameResult
 from labelprop_core.project import Change, Project, Snapshot
-from labelprop_core.result import CERTAIN, FrameResult
+from labelprop_core.runtime.errors import LabelPropError
 
 from .jobs import Jobs
 

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled, LabelPropError
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled, LabelPropError
 
 Outcome = TypeVar("Outcome")
 

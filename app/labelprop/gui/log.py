@@ -4,7 +4,7 @@ import logging
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from labelprop_core.folders import data_folder
+from labelprop_core.runtime.folders import data_folder
 
 
 def log_file() -> Path:

@@ -5,11 +5,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
-from labelprop_core.control import Control
-from labelprop_core.errors import LabelPropError
 from labelprop_core.media import Source
 from labelprop_core.methods import DEFAULT_METHOD
 from labelprop_core.motion import Footage
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import LabelPropError
 
 from .session import Session
 from .tools.toolbox import Toolbox
@@ -20,7 +20,7 @@ _IDLE_MILLISECONDS = 1500
 
 
 def find_cuts(source: Source, frames: range | None, control: Control) -> list[int]:
-    from labelprop_core import shots
+    from labelprop_core.motion import shots
 
     return shots.find_cuts(source, control, frames)
 

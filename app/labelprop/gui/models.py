@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from labelprop_core import neural
-from labelprop_core.control import Control
-from labelprop_core.errors import LabelPropError
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import LabelPropError
 
 from .file_dialogs import ask_for_folder
 from .session import Notice, Session

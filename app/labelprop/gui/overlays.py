@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes
-from labelprop_core.classes import LabelClass, colour_table
-from labelprop_core.result import CERTAIN, FrameResult
+from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes
+from labelprop_core.labels.classes import LabelClass, colour_table
+from labelprop_core.labels.result import CERTAIN, FrameResult
 from labelprop_core.review import entropy
 
 Pixels: TypeAlias = NDArray[np.uint32]  # premultiplied 0xAARRGGBB, as Qt draws them

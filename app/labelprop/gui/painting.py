@@ -7,10 +7,10 @@ from typing import TypeAlias
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from labelprop_core.arrays import UNTOUCHED, VOID, Array, Labels, Strokes
-from labelprop_core.control import Control
+from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Strokes
 from labelprop_core.paint import Region, paintable
 from labelprop_core.project import Correction, Delivery
+from labelprop_core.runtime.control import Control
 
 from .overlays import Draft
 from .session import Session

@@ -9,12 +9,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QRectF, Signal
 
-from labelprop_core.arrays import VOID
-from labelprop_core.classes import LabelClass
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.classes import LabelClass
 from labelprop_core.methods import DEFAULT_METHOD
 from labelprop_core.motion import Footage
 from labelprop_core.project import Change, NotSaved, Project, Snapshot
+from labelprop_core.runtime.errors import LabelPropError
 
 from .frames import Frame, FrameReader
 from .jobs import Jobs

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from labelprop_core.folders import data_folder
+from labelprop_core.runtime.folders import data_folder
 
 from .words import source_title
 

@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QIcon, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QProxyStyle, QStyle, QStyleOption, QWidget
 
-from labelprop_core.classes import Colour
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.labels.classes import Colour
 
 THEMES = {
     "dark": {

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF
 
-from labelprop_core.arrays import Array, Picture, Size
+from labelprop_core.labels.arrays import Array, Picture, Size
 
 from .overlays import Sampler
 

@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 
 import labelprop_core
-from labelprop_core.control import Control
-from labelprop_core.folders import data_folder
 from labelprop_core.methods import DEFAULT_METHOD, METHODS
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.folders import data_folder
 
 _one_at_a_time = Lock()
 
@@ -44,15 +44,16 @@ def warm_up(method: str, control: Control) -> None:
 def get_ready(method: str, control: Control) -> None:
     """Also load what a touch-up needs, so that the first one is as quick as the rest."""
     warm_up(method, control)
-    from labelprop_core import graphcut, neural
+    from labelprop_core import neural
+    from labelprop_core.paint import touchup
 
     control.check()
-    graphcut.warm_up()
+    touchup.warm_up()
     neural.is_available(neural.SAM)  # its first call imports Hugging Face's client, which would stall the window
 
 
 def _waiting(control: Control) -> None:
-    from labelprop_core.jit import COMPILING
+    from labelprop_core.runtime.jit import COMPILING
 
     control.notice(COMPILING)
     control.check()
@@ -74,15 +75,15 @@ def _run_child(method: str, control: Control) -> None:
 
 
 def _exercise(method: str) -> None:
-    from labelprop_core import graphcut
     from labelprop_core.methods.enlarge import enlarge
+    from labelprop_core.paint import touchup
     from labelprop_core.propagation import propagate
     from labelprop_core.scenes import street_scene
 
     scene = street_scene(frames=6, size=(64, 96))
     for result in propagate(scene.frames, {0: scene.truth[0], 3: scene.truth[3]}, method=method):
         enlarge(result, (96, 144))
-    graphcut.warm_up()
+    touchup.warm_up()
 
 
 if __name__ == "__main__":

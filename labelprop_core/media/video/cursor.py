@@ -8,7 +8,7 @@ import av
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
-from ...arrays import Picture, Size
+from ...labels.arrays import Picture, Size
 from .decoding import decode_from
 from .index import FrameIndex
 from .packets import PacketReader

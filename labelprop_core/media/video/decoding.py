@@ -5,8 +5,8 @@ from itertools import chain
 
 import av
 
-from ...arrays import Array
-from ...parallel import thread_count
+from ...labels.arrays import Array
+from ...runtime.parallel import thread_count
 from .packets import PacketReader
 
 Decoded = Generator[tuple[int, av.VideoFrame | None], None, None]

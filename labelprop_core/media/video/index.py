@@ -7,9 +7,9 @@ from threading import Lock
 
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
-from ...errors import LabelPropError
+from ...labels.arrays import Array
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
 from .decoding import decode_from
 from .losses import frames_lost_between
 from .packets import NO_TIME, PacketReader
@@ -99,7 +99,7 @@ class FrameIndex:
         return max(0, int(self._first_frames.searchsorted(frame, "right")) - 1)
 
     def _cached(self, name: str, compute: Callable[[], Array]) -> Array:
-        from ...motion.cache import ArrayCache
+        from ...runtime.cache import ArrayCache
 
         return ArrayCache().get(f"{self._fingerprint[:32]}-{name}", compute)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array
+from ...labels.arrays import Array
 from .packets import NO_TIME
 
 _REORDERING = 16  # packets are stored at most this far from where they are shown

@@ -7,9 +7,9 @@ from typing import Any, Self
 import av
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
-from ...errors import LabelPropError
+from ...labels.arrays import Array
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
 
 NO_TIME = np.iinfo(np.int64).min
 # One row a packet, in decoding order. `loss` marks a place where packets are missing.

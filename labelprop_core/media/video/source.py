@@ -6,9 +6,9 @@ from threading import Lock
 
 import av
 
-from ...arrays import Picture, Size
-from ...control import Control
-from ...errors import LabelPropError
+from ...labels.arrays import Picture, Size
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
 from ..cache import FrameCache
 from ..fingerprint import sample_file
 from ..pictures import check_size

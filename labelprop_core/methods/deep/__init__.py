@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ...result import FrameResult
+from ...labels.result import FrameResult
 from ..fused.judges import Judges, judges_from, load_networks, weights_path
 from ..fused.pipeline import fuse
 from ..protocol import Task

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...arrays import Array, Size
+from ...features.perceptron import softmax
+from ...labels.arrays import Array, Size
 from ..fused.keyframe import Keyframe
-from ..fused.perceptron import softmax
 from ..fused.votes import cast_votes, classes_of, empty_votes, shares_of, votes_from_labels
 from .tokens import Tokens
 

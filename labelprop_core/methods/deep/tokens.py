@@ -5,11 +5,11 @@ from threading import Lock
 
 import numpy as np
 
-from ...arrays import Array, Picture
-from ...control import Control
+from ...features.models import DINO, load_model, normalised
+from ...labels.arrays import Array, Picture
 from ...motion import Footage
-from ...motion.cache import ArrayCache
-from ...neural.models import DINO, load_model, normalised
+from ...runtime.cache import ArrayCache
+from ...runtime.control import Control
 
 _TOKENS = 1250
 _LAYERS = 9  # the last ones cost time and add nothing to matching

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...result import FrameResult
+from ...labels.result import FrameResult
 from ..protocol import Task
 from .judges import judges_from, load_networks, weights_path
 from .pipeline import fuse

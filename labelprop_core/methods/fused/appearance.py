@@ -6,9 +6,9 @@ from functools import partial
 import cv2
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array
+from ...runtime.control import Control
+from ...runtime.jit import kernel
 from .classifier import POOL, Classifier, draw_evenly
 from .votes import borders, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
-from .perceptron import Perceptron, softmax
+from ...features.perceptron import Perceptron, softmax
+from ...labels.arrays import Array
+from ...runtime.control import Control
 from .votes import cast_votes, overlap
 
 POOL = 30_000  # pixels to learn from

@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array
 from ...motion import Footage
 from ...motion.descriptors import LENGTH
+from ...runtime.control import Control
+from ...runtime.jit import kernel
 from .appearance import look_planes
 from .classifier import POOL, Classifier, draw_evenly
 from .keyframe import Keyframe

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
-from ...jit import helper, lean_kernel, step
+from ...labels.arrays import Array
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
 from ...motion.tracks import OFFSET_STEPS
+from ...runtime.jit import helper, lean_kernel, step
 from .votes import KEPT, WHOLE
 from .witness import COMPARISON, NOBODY, RING, SAMPLES, STUDY, Witness
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 
-from ...arrays import Array, Size
+from ...features.perceptron import Perceptron, softmax
+from ...features.weights import weights_path as weights_path
+from ...labels.arrays import Array, Size
 from .evidence import CANDIDATES
-from .perceptron import Perceptron, softmax
 
 STAGES = SWEEP, MERGE, REFINE = "sweep", "merge", "refine"
 
@@ -43,10 +43,6 @@ def judges_from(networks: Mapping[str, Perceptron]) -> Judges:
         return softmax(logits)
 
     return dict.fromkeys(networks, judge)
-
-
-def weights_path(method: str) -> Path:
-    return Path(str(files("labelprop_resources"))) / "weights" / f"{method}.npz"
 
 
 @cache

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Array, ids_in
+from ...labels.arrays import Array, ids_in
 from ...motion.descriptors import describe
 from ..protocol import Task
 from .pieces import Pieces

@@ -10,9 +10,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...arrays import Array, Flow, Size
-from ...jit import helper, lean_kernel, step
+from ...labels.arrays import Array, Flow, Size
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
+from ...runtime.jit import helper, lean_kernel, step
 from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame

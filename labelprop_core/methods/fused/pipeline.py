@@ -7,11 +7,11 @@ from typing import Protocol
 
 from cachetools import cached
 
-from ...arrays import Array
+from ...labels.arrays import Array
+from ...labels.result import FrameResult
 from ...motion.tracks import Track, follow_tracks
-from ...parallel import one_blas_thread, parallel_map, run_ahead
-from ...result import FrameResult
-from ...spool import Spool
+from ...runtime.parallel import one_blas_thread, parallel_map, run_ahead
+from ...runtime.spool import Spool
 from ..enlarge import enlarge
 from ..protocol import Task
 from .appearance import Appearance

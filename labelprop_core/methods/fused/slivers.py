@@ -5,11 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from ...arrays import Array
-from ...jit import kernel
+from ...labels.arrays import Array
+from ...labels.result import FrameResult
 from ...motion import Footage
 from ...motion.tracks import MISMATCH, OFFSET_STEPS, Track, places_of
-from ...result import FrameResult
+from ...runtime.jit import kernel
 from ..protocol import Anchor
 from .votes import borders
 

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Array
+from ...labels.arrays import Array
 from ...motion.descriptors import describe
 from ...motion.flow import in_steps
 from ...motion.tracks import EDGES, MISMATCH, OFFSET_STEPS, SLIP_SO_FAR, Track, read_along

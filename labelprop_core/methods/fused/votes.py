@@ -9,9 +9,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...arrays import Array, Size
-from ...jit import helper, kernel
-from ...result import CERTAIN, FrameResult
+from ...labels.arrays import Array, Size
+from ...labels.result import CERTAIN, FrameResult
+from ...runtime.jit import helper, kernel
 
 KEPT = 3
 WHOLE = 65535

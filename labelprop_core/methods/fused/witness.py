@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array
+from ...labels.arrays import Array
 from ...motion.descriptors import LENGTH
 from .votes import KEPT, resize_votes
 

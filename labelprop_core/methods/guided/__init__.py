@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Array
-from ...control import Control
 from ...graphcut.expansion import minimise
+from ...labels.arrays import Array
+from ...labels.result import CERTAIN, FrameResult
 from ...motion import Footage
 from ...motion.flow import mismatch, pixel_grid, sample
-from ...parallel import parallel_map
-from ...result import CERTAIN, FrameResult
-from ...spool import Spool
+from ...runtime.control import Control
+from ...runtime.parallel import parallel_map
+from ...runtime.spool import Spool
 from ..hmm.flows import leaves_frame
 from ..hmm.votes import as_result, largest_sums
 from ..protocol import Anchor, Task

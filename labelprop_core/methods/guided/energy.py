@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from ...arrays import Array, Labels, Mask, Picture
 from ...graphcut.expansion import STEPS, Energy, neighbour_pairs
+from ...labels.arrays import Array, Labels, Mask, Picture
 from ...motion.flow import lifted_grey
 from ..hmm.votes import largest_sums
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import Flow, Mask
-from ...control import Control
+from ...labels.arrays import Flow, Mask
 from ...motion import Footage
 from ...motion.flow import Effort, better_of, dis_flow, follow, lifted_grey, pixel_grid, warped
+from ...runtime.control import Control
 
 _CORRECTING = Effort(stride=6, descents=6, refinements=0, coarsest_level=2)
 _WINDOW = 9

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from ...result import FrameResult
-from ...spool import Spool
+from ...labels.result import FrameResult
+from ...runtime.spool import Spool
 from ..protocol import Task
 from .flows import flow_step, tvl1_flow
 from .inference import Mapping, infer

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from ...arrays import Array, Flow, Mask
+from ...labels.arrays import Array, Flow, Mask
 from ...motion import Footage
 from ...motion.flow import follow, length, lifted_grey, pixel_grid, resize_flow
 from ...motion.footage import fit_within

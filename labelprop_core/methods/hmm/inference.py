@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Array, Labels, Picture
-from ...control import Control
-from ...parallel import parallel_map
-from ...result import FrameResult
-from ...spool import Spool
+from ...labels.arrays import Array, Labels, Picture
+from ...labels.result import FrameResult
+from ...runtime.control import Control
+from ...runtime.parallel import parallel_map
+from ...runtime.spool import Spool
 from ..protocol import Anchor, Task
 from .posterior import mapping_posterior
 from .votes import CLASSES_KEPT, Links, as_result, gather, largest_sums

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ...arrays import Array, Picture, Size
-from ...control import Control
-from ...errors import LabelPropError
+from ...labels.arrays import Array, Picture, Size
 from ...motion import Footage
 from ...motion.flow import dis_flow, lifted_grey
 from ...motion.footage import fit_within
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
 from .inference import Step
 from .search import MAX_OFFSETS, closest_matches, window_offsets
 from .votes import Links

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from ...arrays import Array, Labels
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array, Labels
+from ...runtime.control import Control
+from ...runtime.jit import kernel
 from .votes import CLASSES_KEPT, Links, in_bands
 
 NEGLIGIBLE = 7  # a mapping this many nats behind the best is dropped, which spares the sums most of their terms

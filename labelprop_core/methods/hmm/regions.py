@@ -4,12 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import Array, Flow
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array, Flow
 from ...motion import Footage
-from ...parallel import parallel_map
-from ...spool import Spool
+from ...runtime.control import Control
+from ...runtime.jit import kernel
+from ...runtime.parallel import parallel_map
+from ...runtime.spool import Spool
 from .flows import flow_step
 from .inference import Step
 from .search import window_offsets

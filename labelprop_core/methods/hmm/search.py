@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...arrays import Array, Picture, Size
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array, Picture, Size
+from ...runtime.control import Control
+from ...runtime.jit import kernel
 
 MATCHES = 4
 _BAND = 16  # rows of patches that are searched together, so that their scratch arrays stay in the processor's cache

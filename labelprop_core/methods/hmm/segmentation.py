@@ -6,9 +6,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from skimage.segmentation import watershed
 
-from ...arrays import Array, Flow, Picture
-from ...control import Control
-from ...jit import kernel
+from ...labels.arrays import Array, Flow, Picture
+from ...runtime.control import Control
+from ...runtime.jit import kernel
 
 LEVELS = 6
 _ROUNDS_BEFORE_FINEST = 3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ...arrays import Array, Flow
+from ...labels.arrays import Array, Flow
 from ...motion.flow import pixel_grid, sample
 
 LEAST_SIMILARITY = 0.3  # of a possible 0.5

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import VOID, Array, Size
-from ...control import Control
-from ...jit import helper, kernel
-from ...parallel import parallel_map
-from ...result import CERTAIN, FrameResult
+from ...labels.arrays import VOID, Array, Size
+from ...labels.result import CERTAIN, FrameResult
+from ...runtime.control import Control
+from ...runtime.jit import helper, kernel
+from ...runtime.parallel import parallel_map
 
 CLASSES_KEPT = 4
 _BAND = 64

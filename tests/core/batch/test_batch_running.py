@@ -17,8 +17,8 @@ from labelprop_core import Cancelled, FrameResult, LabelPropError, open_source
 from labelprop_core.batch import running
 from labelprop_core.batch.job import Job, open_job
 from labelprop_core.batch.running import run_batch, run_clip
-from labelprop_core.control import Control
 from labelprop_core.formats import ExportOptions, read_keyframes
+from labelprop_core.runtime.control import Control
 from tests.labelled import files_in, sliding_clip
 from tests.videos import write_images
 

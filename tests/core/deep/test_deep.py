@@ -3,8 +3,8 @@ import pytest
 
 from labelprop_core import LabelPropError, neural, propagate
 from labelprop_core.evaluation import Tally
+from labelprop_core.features import models
 from labelprop_core.methods.deep.tokens import Tokens
-from labelprop_core.neural import models
 from labelprop_core.scenes import street_scene
 
 

@@ -8,11 +8,11 @@ import pytest
 from PIL import ExifTags, Image
 
 from labelprop_core import VOID, Cancelled, LabelClass, LabelPropError, open_source
-from labelprop_core.control import Control
 from labelprop_core.formats import FORMATS, ExportOptions, StaleFrames, export, read_keyframes
 from labelprop_core.formats.exporting import Export
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.media import ArraySource
+from labelprop_core.runtime.control import Control
 from tests.labelled import CLASSES, SIZE, KnownLabelling, files_in
 from tests.videos import numbered_frames, write_video
 

@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 from labelprop_core import UNTOUCHED, VOID, LabelClass, LabelPropError, open_source
-from labelprop_core.classes import colour_table
 from labelprop_core.formats import bundle, importing, read_classes, read_keyframes, read_strokes
+from labelprop_core.labels.classes import colour_table
 from labelprop_core.media import ArraySource
 from tests.labelled import CLASSES, SIZE, awkward_labels
 from tests.videos import numbered_frames, write_images

@@ -12,8 +12,8 @@ from hypothesis.strategies import sampled_from
 from PIL import Image
 
 from labelprop_core import VOID, LabelClass, LabelPropError, open_source
-from labelprop_core.classes import default_classes
 from labelprop_core.formats import FORMATS, ExportOptions, export, read_classes, read_keyframes
+from labelprop_core.labels.classes import default_classes
 from labelprop_core.media import ArraySource
 from tests.labelled import CLASSES, SIZE, KnownLabelling, files_in
 from tests.videos import numbered_frames, write_images

@@ -4,15 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
-from labelprop_core import VOID, Cancelled, Control, parallel, propagate
+from labelprop_core import VOID, Cancelled, Control, propagate
 from labelprop_core.evaluation import Tally
 from labelprop_core.media import ArraySource
 from labelprop_core.methods.fused import pipeline
 from labelprop_core.motion import footage as footage_module
 from labelprop_core.motion import tracks
+from labelprop_core.runtime import parallel
+from labelprop_core.runtime.spool import Spool
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import textured
-from labelprop_core.spool import Spool
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import numpy as np
 import scipy.special
 
 from labelprop_core import FrameResult
+from labelprop_core.features.perceptron import Perceptron, softmax
 from labelprop_core.methods.enlarge import enlarge
-from labelprop_core.methods.fused.perceptron import Perceptron, softmax
 from labelprop_core.methods.fused.votes import (
     cast_votes,
     classes_of,

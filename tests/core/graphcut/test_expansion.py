@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled
 from labelprop_core.graphcut import expansion
 from labelprop_core.graphcut.expansion import STEPS, Energy, minimise
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled
 
 
 def random_problem(seed, classes, size, planes):

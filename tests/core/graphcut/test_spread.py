@@ -2,15 +2,15 @@ import cv2
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import UNTOUCHED
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled
-from labelprop_core.graphcut import spread, touch_up
-from labelprop_core.graphcut.spreading import REACH
+from labelprop_core.labels.arrays import UNTOUCHED
+from labelprop_core.labels.result import FrameResult
 from labelprop_core.media import ArraySource
+from labelprop_core.methods.strokes.spreading import REACH, spread
 from labelprop_core.motion import Footage, footage
+from labelprop_core.paint.touchup import touch_up
 from labelprop_core.propagation import propagate
-from labelprop_core.result import FrameResult
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled
 from labelprop_core.scenes.render import textured
 
 SIZE, BALL = (96, 160), 5

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from labelprop_core import LabelPropError, open_source
-from labelprop_core.control import Control
 from labelprop_core.media import cache
 from labelprop_core.media.video import cursor, index
+from labelprop_core.runtime.control import Control
 from tests.videos import number_of, numbered_frames, remux, write_video
 
 COUNT = 90

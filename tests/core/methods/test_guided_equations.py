@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from labelprop_core.control import Control
 from labelprop_core.graphcut.expansion import minimise
 from labelprop_core.media import ArraySource
 from labelprop_core.methods import guided
@@ -15,6 +14,7 @@ from labelprop_core.methods.guided.warp import reached_by
 from labelprop_core.methods.protocol import Anchor, Task
 from labelprop_core.motion import Footage
 from labelprop_core.motion.flow import lifted_grey
+from labelprop_core.runtime.control import Control
 
 SIZE = 3, 4
 

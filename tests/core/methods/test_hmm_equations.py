@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from labelprop_core import VOID, LabelPropError
-from labelprop_core.control import Control
 from labelprop_core.media import ArraySource
 from labelprop_core.methods.hmm import PatchSettings, propagate_by_flow, propagate_by_patches
 from labelprop_core.methods.hmm import inference as model
@@ -15,6 +14,7 @@ from labelprop_core.methods.hmm.patches import patch_starts
 from labelprop_core.methods.hmm.search import closest_matches, window_offsets
 from labelprop_core.methods.protocol import Anchor, Task
 from labelprop_core.motion import Footage
+from labelprop_core.runtime.control import Control
 
 SIZE = HEIGHT, WIDTH = 7, 8
 CLASSES = np.array([0, 700, VOID], np.uint16)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from labelprop_core import UNTOUCHED, VOID, Cancelled, propagate
-from labelprop_core.control import Control
 from labelprop_core.evaluation import Tally
+from labelprop_core.runtime.control import Control
 from labelprop_core.scenes import street_scene
 
 pytestmark = pytest.mark.parametrize("method", ["flow", "flow-tvl1", "patch", "regions", "guided"])

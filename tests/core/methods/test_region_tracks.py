@@ -5,14 +5,14 @@ from itertools import pairwise, product
 import numpy as np
 import pytest
 
-from labelprop_core.control import Control
 from labelprop_core.media import ArraySource
 from labelprop_core.methods.hmm.regions import RegionTracks
 from labelprop_core.methods.hmm.segmentation import hierarchy, smooth_inside
 from labelprop_core.methods.hmm.tracks import LEAST_SIMILARITY, Overlaps, best_predecessors, mutual, overlaps
 from labelprop_core.motion import Footage
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.spool import Spool
 from labelprop_core.scenes import street_scene
-from labelprop_core.spool import Spool
 
 
 @pytest.fixture(scope="module")

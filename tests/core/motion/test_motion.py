@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 
 from labelprop_core import Control, propagate
-from labelprop_core.jit import kernel
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.motion.ahead import work_ahead
-from labelprop_core.motion.cache import ArrayCache, pack, unpack
 from labelprop_core.motion.descriptors import distances
 from labelprop_core.motion.leaps import robust_flow
 from labelprop_core.motion.tracks import MISMATCH, OFFSET_STEPS, follow_tracks
+from labelprop_core.runtime.cache import ArrayCache, pack, unpack
+from labelprop_core.runtime.jit import kernel
 from labelprop_core.scenes.render import textured
 
 

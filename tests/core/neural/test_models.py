@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from labelprop_core import neural
-from labelprop_core.control import Control
-from labelprop_core.errors import Cancelled, LabelPropError
-from labelprop_core.neural import DINO, SAM, models
+from labelprop_core.features import models
+from labelprop_core.neural import DINO, SAM
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import Cancelled, LabelPropError
 
 needs_extra = pytest.mark.skipif(not neural.is_installed(), reason="needs the neural extra")
 

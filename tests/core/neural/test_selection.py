@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from labelprop_core import neural
-from labelprop_core.control import Control
 from labelprop_core.neural import Click
 from labelprop_core.neural.covering import cover
 from labelprop_core.paint import brush, polygon
+from labelprop_core.runtime.control import Control
 
 SIZE = (240, 427)
 DISC = brush([(70, 330)], 45, SIZE).whole(SIZE)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.ndimage import label
 from skimage.measure import points_in_poly
 
-from labelprop_core.arrays import VOID
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.paint import Region, Superpixels, brush, connected_region, flood_fill, paintable, polygon
 
 SIZE = (151, 203)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import UNTOUCHED, VOID
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
 from labelprop_core.paint.scribbles import fill_from_scribbles
 from labelprop_core.scenes import street_scene
-from tests.benchmarks.annotator import scribbles
+from labelprop_training.annotator import scribbles
 
 
 def test_rough_strokes_label_a_street_and_come_back_unchanged():

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from random import Random
 
-from labelprop_core.arrays import VOID
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.project import Project
+from labelprop_core.runtime.errors import LabelPropError
 from tests.core.project.support import blank_source, block, halves, worked
 
 FRAMES = 9

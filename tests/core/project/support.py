@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from labelprop_core.arrays import VOID
-from labelprop_core.classes import default_classes
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.classes import default_classes
+from labelprop_core.labels.result import FrameResult
 from labelprop_core.media import ArraySource
 from labelprop_core.paint import Region
 from labelprop_core.project import STATES, Project
-from labelprop_core.result import FrameResult
 
 SIZE = (20, 30)
 LETTERS = dict(zip(FrameState, "KATps.", strict=True))

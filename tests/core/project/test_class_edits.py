@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import UNTOUCHED, VOID
-from labelprop_core.classes import default_classes
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
+from labelprop_core.labels.classes import default_classes
 from labelprop_core.project import Project
+from labelprop_core.runtime.errors import LabelPropError
 from tests.core.project.support import block, complete, guess, halves, timeline, worked
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from labelprop_core.classes import default_classes
+from labelprop_core.labels.classes import default_classes
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.paint import Region, brush

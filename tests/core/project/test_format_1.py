@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from labelprop_core.arrays import VOID
-from labelprop_core.classes import LabelClass
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.classes import LabelClass
 from labelprop_core.project import Project
 from tests.core.project.support import SIZE, block, complete, halves, timeline
 

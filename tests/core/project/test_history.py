@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labelprop_core.labels.result import FrameResult
 from labelprop_core.project import Project
-from labelprop_core.result import FrameResult
 from tests.core.project.random_edits import FRAMES, random_edit
 from tests.core.project.support import block, complete, everything, guess, halves, new_project, timeline
 

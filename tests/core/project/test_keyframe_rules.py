@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import UNTOUCHED, VOID
-from labelprop_core.classes import LabelClass
-from labelprop_core.errors import LabelPropError
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
+from labelprop_core.labels.classes import LabelClass
+from labelprop_core.runtime.errors import LabelPropError
 from tests.core.project.support import SIZE, block, complete, everything, halves, timeline
 
 

@@ -5,11 +5,11 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from labelprop_core.errors import LabelPropError
-from labelprop_core.folders import data_folder
+from labelprop_core.labels.result import FrameResult
 from labelprop_core.media import open_source
 from labelprop_core.project import NotSaved, Project, ProjectInUse, SourceChanged, SourceMissing, codec
-from labelprop_core.result import FrameResult
+from labelprop_core.runtime.errors import LabelPropError
+from labelprop_core.runtime.folders import data_folder
 from tests.core.project.support import blank_source, block, complete, everything, halves, new_project, timeline
 from tests.videos import numbered_frames, write_images
 

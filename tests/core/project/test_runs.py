@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import VOID
-from labelprop_core.errors import LabelPropError
-from labelprop_core.spans import Span
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.spans import Span
+from labelprop_core.runtime.errors import LabelPropError
 from tests.core.project.support import block, complete, everything, halves, new_project, timeline, worked
 
 

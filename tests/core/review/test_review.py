@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from labelprop_core.arrays import VOID
-from labelprop_core.result import FrameResult
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.result import FrameResult
 from labelprop_core.review import doubtful_regions, entropy, expected_error_by_class, review_order, suggest_keyframe
 
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from labelprop_core import media
-from labelprop_core.control import Control
-from labelprop_core.errors import LabelPropError
 from labelprop_core.project import SUFFIX, Project, SourceChanged, SourceMissing
+from labelprop_core.runtime.control import Control
+from labelprop_core.runtime.errors import LabelPropError
 
 from ..file_dialogs import ask_for_file, ask_for_folder, ask_for_new_file
 from ..session import Session

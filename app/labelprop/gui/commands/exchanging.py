@@ -10,10 +10,10 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from labelprop_core import formats
-from labelprop_core.classes import LabelClass
-from labelprop_core.control import Control
-from labelprop_core.lazy import ByFrame
+from labelprop_core.labels.by_frame import ByFrame
+from labelprop_core.labels.classes import LabelClass
 from labelprop_core.project.records import Paint
+from labelprop_core.runtime.control import Control
 
 from ..file_dialogs import ask_for_file
 from ..session import Notice, Session

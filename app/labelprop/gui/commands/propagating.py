@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import QObject
 
 from labelprop_core import neural
-from labelprop_core.control import Control
 from labelprop_core.methods import METHODS
 from labelprop_core.project import Delivery, Run
+from labelprop_core.runtime.control import Control
 
 from ..looking_ahead import find_cuts
 from ..models import has_extra, load, with_model

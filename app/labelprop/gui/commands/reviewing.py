@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtCore import QObject, QRectF
 
 from labelprop_core import review
-from labelprop_core.control import Control
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.project import Snapshot
+from labelprop_core.runtime.control import Control
 
 from ..session import Session
 from .propagating import LANE

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from PySide6.QtGui import QPainter, QPainterPath
 
-from labelprop_core.arrays import UNTOUCHED, VOID
+from labelprop_core.labels.arrays import UNTOUCHED, VOID
 from labelprop_core.paint import Point, Region, brush
 
 from ..overlays import Draft

@@ -11,9 +11,9 @@ from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from labelprop_core import neural
-from labelprop_core.arrays import Picture
-from labelprop_core.control import Control
+from labelprop_core.labels.arrays import Picture
 from labelprop_core.paint import Point, Region, Segments
+from labelprop_core.runtime.control import Control
 
 from ..models import load
 from ..painting import Painting

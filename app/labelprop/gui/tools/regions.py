@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from cachetools import LRUCache
 
-from labelprop_core.arrays import Picture
-from labelprop_core.control import Control
+from labelprop_core.labels.arrays import Picture
 from labelprop_core.paint import Point, Region, Segments, Superpixels, brush
+from labelprop_core.runtime.control import Control
 
 from ..painting import Painting
 from .base import Pointer

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from labelprop_core.arrays import UNTOUCHED, VOID, ids_in
+from labelprop_core.labels.arrays import UNTOUCHED, VOID, ids_in
 from labelprop_core.paint import Region, paintable
 
 from ..overlays import Draft

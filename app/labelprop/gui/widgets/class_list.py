@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QGuiApplication, QIcon
 
-from labelprop_core.arrays import VOID
-from labelprop_core.classes import LabelClass
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.classes import LabelClass
 
 from ..overlays import VOID_CLASS
 from ..session import Session

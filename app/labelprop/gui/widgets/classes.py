@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from labelprop_core.arrays import VOID
-from labelprop_core.classes import LabelClass
+from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.classes import LabelClass
 
 from ..session import Session
 from .class_list import LOCKED, NAME, SHOWN, ClassList

@@ -4,8 +4,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from labelprop_core.arrays import UNTOUCHED
-from labelprop_core.classes import LabelClass
+from labelprop_core.labels.arrays import UNTOUCHED
+from labelprop_core.labels.classes import LabelClass
 
 from ..session import Session
 from .canvas import Canvas

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from labelprop_core import formats
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.project import STATES, Snapshot
 
 from ..commands.exchanging import Exchanging

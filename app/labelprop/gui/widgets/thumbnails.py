@@ -5,7 +5,7 @@ from cachetools import LRUCache
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from labelprop_core.errors import LabelPropError
+from labelprop_core.runtime.errors import LabelPropError
 
 from ..session import Session
 

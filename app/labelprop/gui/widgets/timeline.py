@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 from labelprop_core.project import STATES
 
 from ..session import Session

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QScrollBar, QSpinBox, QVBoxLayout, QWidget
 
-from labelprop_core.labelling import FrameState
+from labelprop_core.formats.labelling import FrameState
 
 from ..session import Session
 from ..theme import STATE_COLOURS, icon

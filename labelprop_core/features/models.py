@@ -1,0 +1,149 @@
+"""Finding, downloading and loading pretrained models."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ..labels.arrays import Picture, Size
+from ..runtime.control import Control
+from ..runtime.errors import Cancelled, LabelPropError, how_to_install
+from ..runtime.folders import data_folder
+
+INSTALL_HINT = f"This needs the neural extra. {how_to_install('neural')}"
+_FILES = ("config.json", "model.safetensors")
+_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
+_loading = Lock()
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str  # on Hugging Face
+    title: str
+    architecture: str  # the class in transformers
+    family: str  # what `model_type` in its configuration starts with
+    download_bytes: int
+
+
+SAM = ModelSpec("facebook/sam2.1-hiera-tiny", "SAM 2.1 tiny", "Sam2Model", "sam2", 156_000_000)
+DINO = ModelSpec("facebook/dinov2-small", "DINOv2 small", "Dinov2Model", "dinov2", 88_000_000)
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("torch", "transformers")))
+
+
+def _choice_file(spec: ModelSpec) -> Path:
+    return data_folder() / "models" / spec.family
+
+
+def _check_folder(spec: ModelSpec, folder: Path) -> None:
+    if not all((folder / name).is_file() for name in _FILES):
+        raise LabelPropError(f"{folder} must hold {' and '.join(_FILES)} of {spec.name}")
+    try:
+        kind = str(json.loads((folder / _FILES[0]).read_bytes())["model_type"])
+    except (ValueError, LookupError, TypeError) as error:
+        raise LabelPropError(f"{folder / _FILES[0]} is not a model's configuration") from error
+    if not kind.startswith(spec.family):
+        raise LabelPropError(f"{folder} holds a {kind} model, not {spec.title}")
+
+
+def choose_folder(spec: ModelSpec, folder: str | PathLike[str] | None) -> None:
+    """From now on, in every run, load the model from this folder; or with None, by name again."""
+    choice = _choice_file(spec)
+    if folder is None:
+        choice.unlink(missing_ok=True)
+        return
+    _check_folder(spec, Path(folder))
+    choice.parent.mkdir(parents=True, exist_ok=True)
+    choice.write_bytes(os.fsencode(Path(folder).resolve()))
+
+
+def _local_folder(spec: ModelSpec) -> Path | None:
+    """The chosen folder while it exists, or else an earlier download. This uses no network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    choice = _choice_file(spec)
+    if choice.is_file() and (chosen := Path(os.fsdecode(choice.read_bytes()))).is_dir():
+        return chosen
+    files = [try_to_load_from_cache(spec.name, name) for name in _FILES]
+    return Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
+
+
+def is_available(spec: ModelSpec) -> bool:
+    """Whether the model can be loaded without a download."""
+    return is_installed() and _local_folder(spec) is not None
+
+
+def _download(spec: ModelSpec, control: Control) -> Path:
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    class Progress(tqdm):  # type: ignore[misc]
+        def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
+            super().__init__(initial=initial, disable=True)
+
+        def update(self, n: float = 1) -> None:
+            self.n += n
+            control.advance_to(min(self.n / spec.download_bytes, 1))
+
+    control.notice(f"Downloading {spec.title} ({spec.download_bytes / 1e6:.0f} MB). This happens once.")
+    try:
+        files = [hf_hub_download(spec.name, name, tqdm_class=Progress) for name in _FILES]
+    except Cancelled:
+        raise
+    except Exception as error:  # the client's errors share no base class
+        control.check()
+        raise LabelPropError(
+            f"Cannot download {spec.title}. Connect to the internet and try again. Or copy {' and '.join(_FILES)} from "
+            f"https://huggingface.co/{spec.name} into a folder, and choose that folder. ({type(error).__name__})"
+        ) from error
+    control.advance_to(1)
+    return Path(files[0]).parent
+
+
+def load_model(spec: ModelSpec, control: Control | None = None) -> Any:
+    """The torch module, in evaluation mode and on the best device, which is its `.device`. It is loaded once."""
+    if not is_installed():
+        raise LabelPropError(INSTALL_HINT)
+    with _loading:
+        return _load(spec, _local_folder(spec) or _download(spec, control or Control()))
+
+
+@cache
+def _load(spec: ModelSpec, folder: Path) -> Any:
+    import torch
+    import transformers
+    from safetensors import SafetensorError
+
+    _check_folder(spec, folder)
+    # SAM 2's checkpoint also holds the video tracker, which transformers would list on standard error as unused.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        model, report = getattr(transformers, spec.architecture).from_pretrained(
+            folder, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        )
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        raise LabelPropError(f"Cannot load {spec.title} from {folder}: {error}") from error
+    if report["missing_keys"]:
+        raise LabelPropError(f"The weights in {folder} are not those of {spec.title}")
+    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    return model.requires_grad_(False).eval().to(device)
+
+
+def normalised(picture: Picture, size: Size, device: Any) -> Any:
+    """A picture as both models take it: a (1, 3, height, width) tensor with ImageNet's mean and spread."""
+    import torch
+
+    shrinking = size[0] <= picture.shape[0] and size[1] <= picture.shape[1]
+    resized = cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
+    return torch.from_numpy((resized - _MEAN) / _SPREAD).permute(2, 0, 1)[None].contiguous().to(device)

@@ -1,1 +1,0 @@
-"""Fitting the networks of `fused` and `deep`. Run `python -m labelprop_core.fitting --help`."""

@@ -1,0 +1,39 @@
+"""A labelled source, as the window shows it and as exports read it."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Protocol
+
+from ..labels.arrays import Labels
+from ..labels.classes import LabelClass
+from ..labels.result import FrameResult
+from ..media import Source
+
+
+class FrameState(StrEnum):
+    PAINTED = "painted"
+    ACCEPTED = "accepted"
+    TOUCHED_UP = "touched-up"
+    PROPAGATED = "propagated"
+    STALE = "stale"
+    UNLABELLED = "unlabelled"
+
+
+class Labelling(Protocol):
+    """One moment's labels, which later edits do not change. Any thread may read it."""
+
+    @property
+    def source(self) -> Source: ...
+
+    @property
+    def classes(self) -> Sequence[LabelClass]: ...
+
+    def state(self, index: int) -> FrameState: ...
+
+    def is_reviewed(self, index: int) -> bool: ...
+
+    def labels(self, index: int) -> Labels:
+        """The same as `result(index).labels`, but quicker."""
+
+    def result(self, index: int) -> FrameResult:
+        """The frame's labels, with all paint on top."""

@@ -1,0 +1,1 @@
+"""Classes, results, spans and the array conventions."""

@@ -1,0 +1,1 @@
+"""Strokes as evidence for the frames around them."""

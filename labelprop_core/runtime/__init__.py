@@ -1,0 +1,1 @@
+"""Errors, progress, threads, compiled kernels, caches and folders."""
