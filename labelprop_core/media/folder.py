@@ -13,11 +13,11 @@ from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from ..runtime.parallel import MAX_THREADS, parallel_map
 from .cache import FrameCache
-from .fingerprint import sample_file
+from .fingerprint import WatchedFile, remembered_digests, sample_file
 from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_picture
 from .source import Source
 
-_FINGERPRINT_PIECES = 1024
+_FORMAT_1_PIECES = 1024
 
 
 class FolderSource(Source):
@@ -35,6 +35,7 @@ class FolderSource(Source):
         for file in self.files:
             if (other := seen.setdefault(file.stem.casefold(), file)) is not file:
                 raise LabelPropError(f"{path} holds {other.name} and {file.name}, whose masks would have one name")
+        self._watched = [WatchedFile(file) for file in self.files]
         self.problems: list[str] = []
         self._notice = control.notice
         self._damaged: dict[int, UnreadableImage] = {}
@@ -56,6 +57,7 @@ class FolderSource(Source):
         )
 
     def _first_readable(self, index: int, read: Callable[[int], Picture]) -> tuple[int, Picture]:
+        self._watched[index].check()
         found: list[UnreadableImage] = []
         for stand_in in self._stand_ins(index):
             if stand_in in self._damaged:
@@ -63,6 +65,7 @@ class FolderSource(Source):
             try:
                 picture = read(stand_in)
             except UnreadableImage as error:
+                self._watched[stand_in].check()
                 if self._damaged.setdefault(stand_in, error) is error:
                     found.append(error)
                 continue
@@ -76,6 +79,7 @@ class FolderSource(Source):
         picture = self._cache.get(index)
         if picture is None:
             picture = read_picture(self.files[index])
+            self._watched[index].check()
             if picture.shape[:2] != self.size:
                 raise LabelPropError(
                     f"{self.files[index]} is {describe(picture.shape[:2])}, but the first is {describe(self.size)}"
@@ -85,7 +89,18 @@ class FolderSource(Source):
 
     @cached_property
     def fingerprint(self) -> str:
-        pieces = max(2, _FINGERPRINT_PIECES // len(self))
+        return hashlib.sha256(b"".join(remembered_digests(self._watched))).hexdigest()
+
+    def digest(self, index: int) -> str:
+        return self._watched[index].digest().hex()
+
+    def check_unchanged(self, frames: range | None = None) -> None:
+        for index in range(len(self)) if frames is None else frames:
+            self._watched[index].check()
+
+    @cached_property
+    def format_1_fingerprint(self) -> str:
+        pieces = max(2, _FORMAT_1_PIECES // len(self))
         return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 12) for file in self.files)).hexdigest()
 
     def name(self, index: int) -> str:

@@ -1,12 +1,18 @@
 """What every source of frames offers."""
 
+import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..labels.arrays import Picture, Size
+
+Pixel = TypeVar("Pixel", bound=np.generic)
 
 
 class Source(ABC):
@@ -28,6 +34,34 @@ class Source(ABC):
     @abstractmethod
     def fingerprint(self) -> str:
         """Hex digits that change with the content, and not with the name or the place."""
+
+    def digest(self, index: int) -> str:
+        """Hex digits that identify this frame's content, whatever its name or number. Equal frames share them."""
+        picture = np.ascontiguousarray(self[index])
+        digest = hashlib.sha256(repr(picture.shape).encode())
+        digest.update(picture.data)
+        return digest.hexdigest()
+
+    def check_unchanged(self, frames: range | None = None) -> None:  # noqa: B027 - not every source has files
+        """Raise `SourceOverwritten` if these frames (by default, any) have changed since the source was opened."""
+
+    @property
+    def format_1_fingerprint(self) -> str:
+        """The fingerprint that projects of format 1 hold. It samples the files, so it can miss a change."""
+        return self.fingerprint
+
+    def format_1_index(self, index: int) -> int:
+        """The number that this frame has in projects of format 1."""
+        return index
+
+    @property
+    def format_1_size(self) -> Size:
+        """The (height, width) of the frames in projects of format 1."""
+        return self.size
+
+    def from_format_1(self, plane: NDArray[Pixel]) -> NDArray[Pixel]:
+        """Turn an array of `format_1_size`, from a project of format 1, so that it lies on the frames."""
+        return plane
 
     def name(self, index: int) -> str:
         """The frame's NAME in the names of masks."""

@@ -32,8 +32,8 @@ class FrameIndex:
     3. Where packets are not frames, or carry no order, the file is decoded once.
     """
 
-    def __init__(self, path: Path, fingerprint: str, control: Control) -> None:
-        self._path, self._fingerprint, self._lock = path, fingerprint, Lock()
+    def __init__(self, path: Path, cache_key: str, control: Control) -> None:
+        self._path, self._cache_key, self._lock = path, cache_key, Lock()
         self._unread: set[int] = set()  # groups whose frames are not yet in order
         self._lister: PacketReader | None = None
         self.packets_are_frames = True
@@ -101,7 +101,7 @@ class FrameIndex:
     def _cached(self, name: str, compute: Callable[[], Array]) -> Array:
         from ...runtime.cache import ArrayCache
 
-        return ArrayCache().get(f"{self._fingerprint[:32]}-{name}", compute)
+        return ArrayCache().get(f"{self._cache_key}-{name}", compute)
 
     def _set_table(self, table: Array) -> None:
         if not len(table):

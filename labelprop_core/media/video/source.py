@@ -1,16 +1,18 @@
 """A video file as a source."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from threading import Lock
 
 import av
+import numpy as np
 
 from ...labels.arrays import Picture, Size
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ..cache import FrameCache
-from ..fingerprint import sample_file
+from ..fingerprint import WatchedFile, remembered_digests, sample_file
 from ..pictures import check_size
 from ..source import Source
 from ..wording import describe_frames
@@ -20,6 +22,7 @@ from .packets import PacketReader
 
 _CURSORS = 3  # the two ends of a span, and the window
 _FRAMES_KEPT_BEFORE_A_JUMP = 2
+_HASHED_WHOLE_BYTES = 128 << 20
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")  # FFmpeg would draw the file's characters as pictures
 _HINT = "Give a video file or a folder of images."
 
@@ -29,7 +32,8 @@ class VideoSource(Source):
         self.path: Path = path
         self.problems: list[str] = []
         self._notice, self._lock = control.notice, Lock()
-        self._fingerprint = sample_file(path, 64, 1 << 16).hex()
+        self._file = WatchedFile(path)
+        self._sample = sample_file(path)
         self._missing: set[int] = set()
         self._flawed: set[int] = set()
         try:
@@ -39,9 +43,10 @@ class VideoSource(Source):
             if kind in _TEXT_FORMATS or kind.startswith("image2") or kind.endswith("_pipe"):
                 raise LabelPropError(f"{path} is not a video. {_HINT}")
             check_size(stored_size, path)
-            self._index = FrameIndex(path, self._fingerprint, control)
+            self._index = FrameIndex(path, f"{self._sample.hex()[:32]}-{self._file.stamp.modified_ns}", control)
         except av.FFmpegError as error:
             raise LabelPropError(f"{path} is not a video, or is too damaged to open. {_HINT}") from error
+        self._fingerprint = self._identify()
         self.frame_rate = self._index.frame_rate
         if self._index.ends_early:
             self._report(f"{path.name} is cut short: nothing after frame {len(self) - 1} can be read.")
@@ -51,13 +56,26 @@ class VideoSource(Source):
         self._shown_size: Size | None = None
         self.size = self._shown_size = self[0].shape[:2]
 
+    def _identify(self) -> str:
+        """Hash the whole file, unless it is large and its packets' sizes follow their pictures."""
+        sizes = self._index.table["size"]
+        fixed_sizes = np.unique(sizes, return_counts=True)[1].max() > len(sizes) / 2  # as in uncompressed video
+        if fixed_sizes or self._file.stamp.size <= _HASHED_WHOLE_BYTES:
+            return remembered_digests([self._file])[0].hex()
+        self._file.read_digest, self._file.known_digest = sample_file, self._sample
+        return hashlib.sha256(self._sample + sizes.astype("<i8").tobytes()).hexdigest()
+
     def __len__(self) -> int:
         return len(self._index)
 
     def __getitem__(self, index: int) -> Picture:
-        for stand_in in self._stand_ins(index):
-            if stand_in not in self._missing and (picture := self._read(stand_in)) is not None:
-                return picture
+        self.check_unchanged()
+        try:
+            for stand_in in self._stand_ins(index):
+                if stand_in not in self._missing and (picture := self._read(stand_in)) is not None:
+                    return picture
+        finally:
+            self.check_unchanged()  # the file may have changed while it was being decoded
         raise LabelPropError(f"{self.path} holds no frames that can be decoded")
 
     def _read(self, index: int) -> Picture | None:
@@ -115,6 +133,13 @@ class VideoSource(Source):
     @property
     def fingerprint(self) -> str:
         return self._fingerprint
+
+    def check_unchanged(self, frames: range | None = None) -> None:
+        self._file.check()
+
+    @property
+    def format_1_fingerprint(self) -> str:
+        return self._sample.hex()
 
     def timestamp(self, index: int) -> float:
         return self._index.timestamp(index)
