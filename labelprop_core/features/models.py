@@ -27,14 +27,32 @@ _loading = Lock()
 @dataclass(frozen=True)
 class ModelSpec:
     name: str  # on Hugging Face
+    revision: str  # the commit that is downloaded
     title: str
     architecture: str  # the class in transformers
     family: str  # what `model_type` in its configuration starts with
     download_bytes: int
+    needs_torch: bool
 
 
-SAM = ModelSpec("facebook/sam2.1-hiera-tiny", "SAM 2.1 tiny", "Sam2Model", "sam2", 156_000_000)
-DINO = ModelSpec("facebook/dinov2-small", "DINOv2 small", "Dinov2Model", "dinov2", 88_000_000)
+SAM = ModelSpec(
+    "facebook/sam2.1-hiera-tiny",
+    "de431c4043854a71d8101e17995dfe596bf101a5",
+    "SAM 2.1 tiny",
+    "Sam2Model",
+    "sam2",
+    156_000_000,
+    True,
+)
+DINO = ModelSpec(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "DINOv2 small",
+    "Dinov2Model",
+    "dinov2",
+    88_000_000,
+    False,
+)
 
 
 def is_installed() -> bool:
@@ -67,20 +85,25 @@ def choose_folder(spec: ModelSpec, folder: str | PathLike[str] | None) -> None:
     choice.write_bytes(os.fsencode(Path(folder).resolve()))
 
 
+def chosen_folder(spec: ModelSpec) -> Path | None:
+    """The folder that the user chose, while it exists."""
+    choice = _choice_file(spec)
+    return chosen if choice.is_file() and (chosen := Path(os.fsdecode(choice.read_bytes()))).is_dir() else None
+
+
 def _local_folder(spec: ModelSpec) -> Path | None:
     """The chosen folder while it exists, or else an earlier download. This uses no network."""
     from huggingface_hub import try_to_load_from_cache
 
-    choice = _choice_file(spec)
-    if choice.is_file() and (chosen := Path(os.fsdecode(choice.read_bytes()))).is_dir():
+    if chosen := chosen_folder(spec):
         return chosen
-    files = [try_to_load_from_cache(spec.name, name) for name in _FILES]
+    files = [try_to_load_from_cache(spec.name, name, revision=spec.revision) for name in _FILES]
     return Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
 
 
 def is_available(spec: ModelSpec) -> bool:
     """Whether the model can be loaded without a download."""
-    return is_installed() and _local_folder(spec) is not None
+    return (not spec.needs_torch or is_installed()) and _local_folder(spec) is not None
 
 
 def _download(spec: ModelSpec, control: Control) -> Path:
@@ -97,7 +120,7 @@ def _download(spec: ModelSpec, control: Control) -> Path:
 
     control.notice(f"Downloading {spec.title} ({spec.download_bytes / 1e6:.0f} MB). This happens once.")
     try:
-        files = [hf_hub_download(spec.name, name, tqdm_class=Progress) for name in _FILES]
+        files = [hf_hub_download(spec.name, name, revision=spec.revision, tqdm_class=Progress) for name in _FILES]
     except Cancelled:
         raise
     except Exception as error:  # the client's errors share no base class
@@ -110,12 +133,19 @@ def _download(spec: ModelSpec, control: Control) -> Path:
     return Path(files[0]).parent
 
 
+def fetch(spec: ModelSpec, control: Control) -> Path:
+    """The folder that holds the model's files, which are downloaded if need be."""
+    folder = _local_folder(spec) or _download(spec, control)
+    _check_folder(spec, folder)
+    return folder
+
+
 def load_model(spec: ModelSpec, control: Control | None = None) -> Any:
     """The torch module, in evaluation mode and on the best device, which is its `.device`. It is loaded once."""
     if not is_installed():
         raise LabelPropError(INSTALL_HINT)
     with _loading:
-        return _load(spec, _local_folder(spec) or _download(spec, control or Control()))
+        return _load(spec, fetch(spec, control or Control()))
 
 
 @cache
@@ -124,7 +154,6 @@ def _load(spec: ModelSpec, folder: Path) -> Any:
     import transformers
     from safetensors import SafetensorError
 
-    _check_folder(spec, folder)
     # SAM 2's checkpoint also holds the video tracker, which transformers would list on standard error as unused.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

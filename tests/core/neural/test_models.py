@@ -62,7 +62,7 @@ def test_offline_the_message_says_what_to_do(nothing_downloaded):
 
 @needs_extra
 def test_a_download_reports_progress_and_can_be_cancelled(nothing_downloaded, monkeypatch):
-    def download(name, file, tqdm_class):
+    def download(name, file, revision, tqdm_class):
         with tqdm_class(total=DINO.download_bytes, initial=0) as bar:
             for _ in range(4):
                 bar.update(DINO.download_bytes / 4)
