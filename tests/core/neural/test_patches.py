@@ -7,7 +7,7 @@ import pytest
 from labelprop_core.features import patches
 from labelprop_core.features.patches import PatchFeatures
 from labelprop_core.features.pixels import resized
-from labelprop_core.media import open_source
+from labelprop_core.media.memory import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import Cancelled
@@ -37,7 +37,7 @@ def encoder(monkeypatch, tmp_path):
 
 
 def features_of(pictures, control=None):
-    return PatchFeatures(Footage(open_source(pictures)), control or Control())
+    return PatchFeatures(Footage(ArraySource(pictures)), control or Control())
 
 
 def test_features_are_the_encoders_directions_on_a_grid_of_the_frames_shape(encoder):
