@@ -1,8 +1,8 @@
 """The annotator's document: classes, paint and results, with undo, in one SQLite file."""
 
+from .background import Correction, Delivery, Run
 from .document import Change
 from .errors import NotSaved, ProjectInUse, SourceChanged, SourceMissing
-from .jobs import Correction, Delivery, Run
 from .location import SUFFIX, find_project
 from .project import Project
 from .snapshot import STATES, Snapshot

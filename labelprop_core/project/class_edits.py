@@ -9,7 +9,7 @@ from ..labels.arrays import MAX_CLASS_ID, VOID
 from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
 from ..runtime.errors import LabelPropError
 from .document import Document
-from .records import CLASSES, ClassList
+from .records import CLASSES, ClassRecord
 
 
 def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
@@ -36,32 +36,35 @@ def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
     return tuple(by_id.values())
 
 
-class ClassEdits(Document):
-    def _class(self, class_id: int) -> LabelClass:
-        for label_class in self._contents.class_list.classes:
-            if label_class.id == class_id:
-                return label_class
-        raise LabelPropError(f"There is no class with id {class_id}")
+def with_classes(present: ClassRecord, added: Iterable[LabelClass]) -> ClassRecord:
+    """The record plus these classes. One that is there already, by id and name, keeps its colour."""
+    known = {(label_class.id, label_class.name.casefold()) for label_class in present.classes}
+    new = [given for given in added if (given.id, given.name.strip().casefold()) not in known]
+    return replace(present, classes=_checked([*present.classes, *new]))
+
+
+class ClassEdits:
+    """Adds, changes and removes a document's classes."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    @property
+    def _record(self) -> ClassRecord:
+        return self._document.contents.class_list
 
     def _edit_classes(self, step_name: str, **fields: Any) -> None:
-        self._edit(step_name, None, {CLASSES: replace(self._contents.class_list, **fields)})
+        self._document.edit(step_name, None, {CLASSES: replace(self._record, **fields)})
 
     def _check_name_is_free(self, name: str, class_id: int) -> None:
         """Class lists ignore letter case, so an export with both "Car" and "car" could not be read back."""
-        for other in self._contents.class_list.classes:
+        for other in self._record.classes:
             if other.id != class_id and other.name.casefold() == name.strip().casefold():
                 raise LabelPropError(f"There is already a class called {other.name!r}")
 
-    def _with_classes(self, added: Iterable[LabelClass]) -> ClassList:
-        """The list plus these classes. One that is there already, by id and name, keeps its colour."""
-        present = self._contents.class_list
-        known = {(label_class.id, label_class.name.casefold()) for label_class in present.classes}
-        new = [given for given in added if (given.id, given.name.strip().casefold()) not in known]
-        return replace(present, classes=_checked([*present.classes, *new]))
-
     def add_class(self, name: str, colour: Colour | None = None, class_id: int | None = None) -> LabelClass:
         """Without an id, it takes the lowest free one but 0 and 255, which other tools read as background and void."""
-        present = self._contents.class_list.classes
+        present = self._record.classes
         if class_id is None:
             taken = {label_class.id for label_class in present} | {255}
             class_id = next(i for i in count(1) if i not in taken)
@@ -71,28 +74,28 @@ class ClassEdits(Document):
         return classes[-1]
 
     def add_classes(self, classes: Iterable[LabelClass]) -> None:
-        self._edit("Add classes", None, {CLASSES: self._with_classes(classes)})
+        self._document.edit("Add classes", None, {CLASSES: with_classes(self._record, classes)})
 
     def _replace_class(self, step_name: str, changed: LabelClass) -> None:
-        present = self._contents.class_list.classes
+        present = self._record.classes
         self._edit_classes(step_name, classes=_checked(changed if old.id == changed.id else old for old in present))
 
     def rename_class(self, class_id: int, name: str) -> None:
         self._check_name_is_free(name, class_id)
-        self._replace_class("Rename class", replace(self._class(class_id), name=name))
+        self._replace_class("Rename class", replace(self._record.by_id(class_id), name=name))
 
     def recolour_class(self, class_id: int, colour: Colour) -> None:
-        self._replace_class("Recolour class", replace(self._class(class_id), colour=colour))
+        self._replace_class("Recolour class", replace(self._record.by_id(class_id), colour=colour))
 
     def lock_class(self, class_id: int, locked: bool = True) -> None:
         """No tool paints over a locked class."""
-        present, chosen = self._contents.class_list.locked, {self._class(class_id).id}
+        present, chosen = self._record.locked, {self._record.by_id(class_id).id}
         self._edit_classes(
             "Lock class" if locked else "Unlock class", locked=present | chosen if locked else present - chosen
         )
 
     def hide_class(self, class_id: int, hidden: bool = True) -> None:
-        present, chosen = self._contents.class_list.hidden, {self._class(class_id).id}
+        present, chosen = self._record.hidden, {self._record.by_id(class_id).id}
         self._edit_classes(
             "Hide class" if hidden else "Show class", hidden=present | chosen if hidden else present - chosen
         )
@@ -101,14 +104,14 @@ class ClassEdits(Document):
         """Give a class's pixels, painted and propagated, to another class, and remove it."""
         if class_id == into:
             raise LabelPropError("A class cannot be merged into itself")
-        self._remove_class("Merge classes", class_id, self._class(into).id)
+        self._remove_class("Merge classes", class_id, self._record.by_id(into).id)
 
     def delete_class(self, class_id: int) -> None:
         """Remove a class. Its pixels become void, and its touch-up strokes are gone."""
         self._remove_class("Delete class", class_id, VOID)
 
     def _remove_class(self, step_name: str, class_id: int, into: int) -> None:
-        present, removed = self._contents.class_list, self._class(class_id)
+        present, removed = self._record, self._record.by_id(class_id)
         if removed.id in present.locked:
             raise LabelPropError(f"{removed.name!r} is locked. Unlock it first.")
         self._edit_classes(

@@ -2,15 +2,19 @@
 
 import struct
 from functools import lru_cache
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Size, runs_of
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Size, runs_of
 from ..labels.result import CERTAIN, FrameResult
 from .records import Merges
+
+ClassIds: TypeAlias = NDArray[np.uint16]  # class ids or VOID, in any shape
+Planes: TypeAlias = NDArray[np.unsignedinteger[Any]]  # class ids or levels, (count, height, width)
 
 CLASS_ERROR = np.dtype([("id", "<u2"), ("error", "<f4")])
 _LENGTHS = struct.Struct("<3I")  # of a result's first three parts; the fourth takes the rest
@@ -21,11 +25,11 @@ _STEPS = np.union1d(_LOW_STEPS, CERTAIN - _LOW_STEPS)
 _ROUNDED = _STEPS[np.abs(np.arange(256)[:, None] - _STEPS).argmin(1)].astype(np.uint8)
 
 
-def _compress(array: Array, dtype: str) -> bytes:
+def _compress(array: Planes, dtype: str) -> bytes:
     return zstandard.compress(np.ascontiguousarray(array, dtype).ravel().data, 1)
 
 
-def _planes(data: bytes, dtype: str, size: Size) -> Array:
+def _planes(data: bytes, dtype: str, size: Size) -> Planes:
     return np.frombuffer(zstandard.decompress(data), dtype).reshape(-1, *size)
 
 
@@ -57,7 +61,7 @@ def pack_result(result: FrameResult) -> bytes:
     return b"".join([_LENGTHS.pack(*map(len, first_parts)), *first_parts, _compress(levels[1:], "u1")])
 
 
-def _part(data: bytes, number: int, size: Size) -> Array:
+def _part(data: bytes, number: int, size: Size) -> Planes:
     edges = [*np.cumsum([_LENGTHS.size, *_LENGTHS.unpack_from(data)]), len(data)]
     return _planes(data[edges[number] : edges[number + 1]], "u1" if number % 2 else "<u2", size)
 
@@ -83,7 +87,7 @@ def unpack_result(index: int, data: bytes, size: Size, merges: Merges) -> FrameR
     return FrameResult(index, ids, levels)
 
 
-def merged(labels: Array, merges: Merges, deleted: int = VOID) -> Array:
+def merged(labels: ClassIds, merges: Merges, deleted: int = VOID) -> ClassIds:
     """The labels after these merges. A class that was merged into void becomes `deleted`."""
     return _merge_table(merges, deleted)[labels] if merges else labels
 

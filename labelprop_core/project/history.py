@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .records import ClassList, Contents, Key
+from .records import ClassRecord, Contents, Key
 
 LIMIT_BYTES = 256 << 20
 _RECORD_BYTES = 4096  # weighs a record in memory against pixels on disk, so that history stays small in both
 
 
 def _weight(value: Any) -> int:
-    records = 1 + len(value.classes) // 4 if isinstance(value, ClassList) else 1
+    records = 1 + len(value.classes) // 4 if isinstance(value, ClassRecord) else 1
     return records * _RECORD_BYTES + sum(blob.size for blob in getattr(value, "blobs", ()))
 
 

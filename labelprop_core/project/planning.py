@@ -17,7 +17,7 @@ _REACH = 50  # a keyframe outside the wanted frames is worth working through thi
 
 
 @dataclass(frozen=True)
-class Piece:
+class PlannedSpan:
     """A span to work through, and those of its frames whose results are kept."""
 
     span: Span
@@ -29,7 +29,7 @@ def _lineages(now: Snapshot, frames: range) -> frozenset[int]:
     return frozenset(now.contents.paint[index].lineage for index in now.layout.touch_ups_in(frames))
 
 
-def _from_keyframes(now: Snapshot, whole: Span, wanted: list[int]) -> Piece:
+def _from_keyframes(now: Snapshot, whole: Span, wanted: list[int]) -> PlannedSpan:
     first, last = wanted[0], wanted[-1]
     before, after = whole.before, whole.after
     if before is not None and after is not None:
@@ -37,10 +37,10 @@ def _from_keyframes(now: Snapshot, whole: Span, wanted: list[int]) -> Piece:
         before, after = before if first - before <= reach else None, after if after - last <= reach else None
     frames = range(first if before is None else before + 1, last + 1 if after is None else after)
     basis = Basis(now.layout.stamp(whole.before), now.layout.stamp(whole.after), None, _lineages(now, frames))
-    return Piece(Span(frames, before, after), basis, wanted)
+    return PlannedSpan(Span(frames, before, after), basis, wanted)
 
 
-def _group(now: Snapshot, start: int, last: int, keep: Iterable[int] = ()) -> Piece:
+def _group(now: Snapshot, start: int, last: int, keep: Iterable[int] = ()) -> PlannedSpan:
     """Go on from the labelled frame `start` as far as `last`, in either direction."""
     whole, forward = now.layout.span_around(last), last > start
     if forward:
@@ -53,10 +53,10 @@ def _group(now: Snapshot, start: int, last: int, keep: Iterable[int] = ()) -> Pi
         None if now.is_keyframe(start) else now.link_to(start),
         _lineages(now, span.frames),
     )
-    return Piece(span, basis, sorted(set(span.frames) - set(keep)))
+    return PlannedSpan(span, basis, sorted(set(span.frames) - set(keep)))
 
 
-def _stale_group(now: Snapshot, frames: list[int]) -> Piece | None:
+def _stale_group(now: Snapshot, frames: list[int]) -> PlannedSpan | None:
     """Consecutive frames that groups made go on again from where they did, so that its corrections count."""
     results = now.contents.results
     if all(index in results for index in frames):
@@ -72,22 +72,22 @@ def _runs(frames: list[int]) -> Iterator[list[int]]:
     return (frames[start:stop] for start, stop in pairwise(edges) if stop > start)
 
 
-def plan_frames(now: Snapshot, frames: list[int], redo: bool) -> list[Piece]:
+def plan_frames(now: Snapshot, frames: list[int], redo: bool) -> list[PlannedSpan]:
     """The work that labels these frames, which are ascending and hold no keyframe."""
-    pieces, place = [], 0
+    plan, place = [], 0
     while place < len(frames):
         whole = now.layout.span_around(frames[place])
         end = bisect_left(frames, whole.frames.stop, place)
         rest = []
         for run in _runs(frames[place:end]):
             if not redo and (group := _stale_group(now, run)):
-                pieces.append(group)
+                plan.append(group)
             else:
                 rest += run
         if rest:
-            pieces.append(_from_keyframes(now, whole, rest))
+            plan.append(_from_keyframes(now, whole, rest))
         place = end
-    return pieces
+    return plan
 
 
 def frames_in_state(now: Snapshot, frames: range, *states: FrameState) -> list[int]:
@@ -95,7 +95,7 @@ def frames_in_state(now: Snapshot, frames: range, *states: FrameState) -> list[i
     return (np.flatnonzero(chosen) + frames.start).tolist()
 
 
-def plan_range(now: Snapshot, frames: range, redo: bool) -> list[Piece]:
+def plan_range(now: Snapshot, frames: range, redo: bool) -> list[PlannedSpan]:
     if redo:
         wanted = sorted(set(frames) - now.layout.keyframe_set)
     else:
@@ -104,7 +104,7 @@ def plan_range(now: Snapshot, frames: range, redo: bool) -> list[Piece]:
     return plan_frames(now, wanted, redo)
 
 
-def plan_between(now: Snapshot, index: int) -> list[Piece]:
+def plan_between(now: Snapshot, index: int) -> list[PlannedSpan]:
     """The span around a frame. On a keyframe, the spans that join it to others, or else those that lead away."""
     shot = now.layout.shot_around(index)
     inside = [i for i in (index - 1, index + 1) if i in shot] if now.is_keyframe(index) else [index]
@@ -115,7 +115,7 @@ def plan_between(now: Snapshot, index: int) -> list[Piece]:
     return [_from_keyframes(now, span, list(span.frames)) for span in spans]
 
 
-def plan_advance(now: Snapshot, index: int, count: int) -> tuple[list[Piece], int]:
+def plan_advance(now: Snapshot, index: int, count: int) -> tuple[list[PlannedSpan], int]:
     """The next group, and the frame where it ends. It first catches up from the last frame that is up to date."""
     if not count:
         raise LabelPropError("A group needs at least one frame")

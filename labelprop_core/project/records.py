@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 from ..labels.arrays import Size
 from ..labels.classes import LabelClass
 from ..media import Source
+from ..runtime.errors import LabelPropError
 
 Merges: TypeAlias = tuple[tuple[int, int], ...]
 
@@ -86,12 +87,20 @@ class Result:
 
 
 @dataclass(frozen=True)
-class ClassList:
+class ClassRecord:
+    """The project's classes, which of them are locked or hidden, and the merges so far."""
+
     classes: tuple[LabelClass, ...] = ()
     locked: frozenset[int] = frozenset()
     hidden: frozenset[int] = frozenset()
     # Merging rewrites no pixels. Each (from, into) applies, on reading, to the records made before it.
     merges: Merges = ()
+
+    def by_id(self, class_id: int) -> LabelClass:
+        for label_class in self.classes:
+            if label_class.id == class_id:
+                return label_class
+        raise LabelPropError(f"There is no class with id {class_id}")
 
 
 @dataclass(frozen=True)
@@ -138,7 +147,7 @@ class Contents:
     """Every record, by key. A frame that has none reads as None."""
 
     source: SourceRecord
-    class_list: ClassList = ClassList()
+    class_list: ClassRecord = ClassRecord()
     cut_edits: CutEdits = CutEdits()
     found_cuts: FoundCuts = FoundCuts()
     paint: dict[int, Paint] = field(default_factory=dict)

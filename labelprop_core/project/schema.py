@@ -8,7 +8,20 @@ from functools import cache, lru_cache
 from typing import Any
 
 from ..labels.classes import LabelClass
-from .records import Basis, Blob, ClassList, Contents, CutEdits, FoundCuts, Key, Link, Paint, Result, Role, SourceRecord
+from .records import (
+    Basis,
+    Blob,
+    ClassRecord,
+    Contents,
+    CutEdits,
+    FoundCuts,
+    Key,
+    Link,
+    Paint,
+    Result,
+    Role,
+    SourceRecord,
+)
 
 FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"LblP")
@@ -71,7 +84,7 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
     settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
     contents = Contents(SourceRecord(**{**settings["source"], "size": tuple(settings["source"]["size"])}))
     if listed := settings.get("class_list"):
-        contents.class_list = ClassList(
+        contents.class_list = ClassRecord(
             tuple(LabelClass(entry["id"], entry["name"], tuple(entry["colour"])) for entry in listed["classes"]),
             frozenset(listed["locked"]),
             frozenset(listed["hidden"]),

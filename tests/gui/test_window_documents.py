@@ -138,7 +138,7 @@ def test_a_changed_source_is_noticed(blank, clip, offer, label):
 
 
 def test_work_that_a_full_disk_refuses_is_saved_elsewhere(blank, tmp_path, monkeypatch):
-    blank.session.project._store._database.execute("PRAGMA max_page_count = 1")
+    blank.session.project._document.store._database.execute("PRAGMA max_page_count = 1")
     noise = np.random.default_rng(0).integers(WALL, BOX + 1, blank.labels.shape).astype(np.uint8)
     blank.import_masks(write_images(tmp_path / "masks", [noise] * 13))
     assert "full" in blank.message
@@ -155,7 +155,7 @@ def test_work_that_a_full_disk_refuses_is_saved_elsewhere(blank, tmp_path, monke
 def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(blank, monkeypatch, caplog):
     handler = start_logging()
     with monkeypatch.context() as patch:
-        patch.setattr(Project, "paint", lambda *_, **__: 1 / 0)
+        patch.setattr(blank.session.project, "paint", lambda *_, **__: 1 / 0)
         blank.stroke((10, 10))
     logging.getLogger("labelprop").removeHandler(handler)
     handler.close()

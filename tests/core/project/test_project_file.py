@@ -137,10 +137,10 @@ def test_nothing_is_overwritten(project, tmp_path):
 @contextmanager
 def full_disk(project):
     """SQLite gives the same error at its page limit as on a full disk."""
-    database = project._store._database
+    database = project._document.store._database
     database.execute("PRAGMA max_page_count = 1")
     yield
-    if project._store._database is database:
+    if project._document.store._database is database:
         database.execute("PRAGMA max_page_count = 1000000")
 
 

@@ -15,7 +15,7 @@ from ..paint import Region
 from ..runtime.control import Control
 from . import codec
 from .history import Step
-from .planning import Piece
+from .planning import PlannedSpan
 from .records import NO_LONGER_VALID, Basis, Result
 from .snapshot import Snapshot
 from .store import Store
@@ -28,14 +28,14 @@ if TYPE_CHECKING:
 class Delivery:
     """One frame's result, compressed and summarised, on its way to `Project.deliver`."""
 
-    job: "Job"
+    edit: "BackgroundEdit"
     index: int
     result: Result
     replaces: Result | None
 
 
-class Job:
-    """Works from a snapshot. Whatever it delivers joins one undo step."""
+class BackgroundEdit:
+    """Results that a worker computes from a snapshot. All that it delivers joins one undo step."""
 
     def __init__(self, store: Store, snapshot: Snapshot, step: Step) -> None:
         self.snapshot, self.step = snapshot, step
@@ -49,7 +49,7 @@ class Job:
         return not (self.finished or self.step.undone)
 
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
-        """What to store of a delivery, given what has happened since the job began."""
+        """What to store of a delivery, given what has happened since the work began."""
         raise NotImplementedError
 
     def _record(self, result: FrameResult, basis: Basis, stamp: int | None = None) -> Result:
@@ -66,18 +66,20 @@ class Job:
         )
 
 
-class Run(Job):
+class Run(BackgroundEdit):
     """A planned propagation."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, step: Step, pieces: Sequence[Piece], end: int | None) -> None:
+    def __init__(
+        self, store: Store, snapshot: Snapshot, step: Step, plan: Sequence[PlannedSpan], end: int | None
+    ) -> None:
         super().__init__(store, snapshot, step)
-        self.spans = [piece.span for piece in pieces]
+        self.spans = [planned.span for planned in plan]
         self.anchors = ByFrame([index for span in self.spans for index in span.anchors], snapshot.labels)
         self.end = end
-        self._pieces = pieces
+        self._plan = plan
         self._bases: dict[int, Basis] = {}
-        for piece in pieces:
-            self._bases.update(dict.fromkeys(piece.wanted, piece.basis))
+        for planned in plan:
+            self._bases.update(dict.fromkeys(planned.wanted, planned.basis))
         self.frames = sorted(self._bases)
 
     def deliveries(
@@ -89,21 +91,21 @@ class Run(Job):
 
         control = control or Control()
         total, done = sum(len(span.frames) for span in self.spans), 0
-        for piece in self._pieces:  # one by one, since their spans may overlap
-            part = control.part(done / total, (done + len(piece.span.frames)) / total)
-            wanted = set(piece.wanted)
+        for planned in self._plan:  # one by one, since their spans may overlap
+            part = control.part(done / total, (done + len(planned.span.frames)) / total)
+            wanted = set(planned.wanted)
             results = propagate_spans(
-                footage, [piece.span], self.anchors, strokes=self.strokes, method=method, control=part
+                footage, [planned.span], self.anchors, strokes=self.strokes, method=method, control=part
             )
-            if (link := piece.basis.link) and not self.snapshot.is_reviewed(link.frame):
+            if (link := planned.basis.link) and not self.snapshot.is_reviewed(link.frame):
                 levels = self.snapshot.confidence_levels(link.frame)
-                results = with_inherited_doubt(results, footage, piece.span, link.frame, levels, part)
+                results = with_inherited_doubt(results, footage, planned.span, link.frame, levels, part)
             for result in results:
                 if not self.active:
                     return
                 if result.index in wanted:
                     yield self.pack(result)
-            done += len(piece.span.frames)
+            done += len(planned.span.frames)
 
     def pack(self, result: FrameResult) -> Delivery:
         """Prepare the result of one of `frames`. For a worker thread."""
@@ -128,7 +130,7 @@ class Run(Job):
         return delivery.result
 
 
-class Correction(Job):
+class Correction(BackgroundEdit):
     """What follows from one touch-up stroke: its effect on the frame, then its spread to the neighbours."""
 
     def __init__(
@@ -149,8 +151,8 @@ class Correction(Job):
     def _latest(self, index: int) -> Result | None:
         """The frame's result, counting corrections not yet delivered, so that quick strokes build on each other."""
         delivery = self._under_way.get(index)
-        latest = delivery.result if delivery and delivery.job.active else self._live_results.get(index)
-        # A result from after a later merge has ids that this job's snapshot does not know.
+        latest = delivery.result if delivery and delivery.edit.active else self._live_results.get(index)
+        # A result from after a later merge has ids that this correction's snapshot does not know.
         return latest if latest and latest.merges_seen <= len(self.snapshot.contents.class_list.merges) else None
 
     def _pack(self, result: FrameResult, replaces: Result) -> Delivery:
