@@ -5,8 +5,9 @@ import os
 from collections.abc import Callable, Generator
 from functools import cached_property
 from pathlib import Path
+from threading import Lock
 
-from natsort import natsorted, ns
+import numpy as np
 
 from ..labels.arrays import Picture
 from ..runtime.control import Control
@@ -14,7 +15,9 @@ from ..runtime.errors import LabelPropError
 from ..runtime.parallel import MAX_THREADS, parallel_map
 from .cache import FrameCache
 from .fingerprint import WatchedFile, remembered_digests, sample_file
-from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_picture
+from .levels import Levels, Samples, as_picture, full_scale_of, source_levels
+from .ordering import frame_order, natural_order
+from .pictures import IMAGE_SUFFIXES, UnreadableImage, describe, read_samples
 from .source import Source
 
 _FORMAT_1_PIECES = 1024
@@ -28,7 +31,7 @@ class FolderSource(Source):
         with os.scandir(path) as entries:
             names = sorted(entry.name for entry in entries if not entry.name.startswith(".") and not entry.is_dir())
         images = [path / name for name in names if Path(name).suffix.lower() in IMAGE_SUFFIXES]
-        self.files: list[Path] = natsorted(images, key=lambda file: file.stem, alg=ns.IGNORECASE)
+        self.files = [images[index] for index in frame_order([image.stem for image in images])]
         if not self.files:
             raise LabelPropError(f"{path} holds no images")
         seen: dict[str, Path] = {}
@@ -39,7 +42,9 @@ class FolderSource(Source):
         self.problems: list[str] = []
         self._notice = control.notice
         self._damaged: dict[int, UnreadableImage] = {}
-        index, first = self._first_readable(0, lambda index: read_picture(self.files[index]))
+        self._levels: dict[str, Levels | None] = {}  # by sample type
+        self._levels_lock = Lock()
+        index, first = self._first_readable(0, lambda index: self._decode(index, control))
         self.size = first.shape[:2]
         self._cache = FrameCache(self.size)
         self._cache.put(index, first)
@@ -78,14 +83,39 @@ class FolderSource(Source):
     def _read(self, index: int) -> Picture:
         picture = self._cache.get(index)
         if picture is None:
-            picture = read_picture(self.files[index])
-            self._watched[index].check()
+            picture = self._decode(index, Control())
             if picture.shape[:2] != self.size:
                 raise LabelPropError(
                     f"{self.files[index]} is {describe(picture.shape[:2])}, but the first is {describe(self.size)}"
                 )
             self._cache.put(index, picture)
         return picture
+
+    def _decode(self, index: int, control: Control) -> Picture:
+        samples = read_samples(self.files[index])
+        self._watched[index].check()
+        if samples.dtype == np.uint8:
+            return samples.astype(np.uint8, copy=False)
+        return as_picture(samples, self._levels_for(samples, control))
+
+    def _levels_for(self, samples: Samples, control: Control) -> Levels | None:
+        """The one range of all the files that have this sample type."""
+
+        def read(index: int) -> Samples | None:
+            try:
+                other = read_samples(self.files[index])
+            except LabelPropError:  # it is reported when the frame itself is read
+                return None
+            finally:
+                self._watched[index].check()
+            return other if other.dtype == samples.dtype else None
+
+        kind = samples.dtype.name
+        with self._levels_lock:
+            if kind not in self._levels:
+                scale = full_scale_of(samples.dtype)
+                self._levels[kind] = source_levels(samples, scale, len(self), read, lambda: self.fingerprint, control)
+            return self._levels[kind]
 
     @cached_property
     def fingerprint(self) -> str:
@@ -101,7 +131,17 @@ class FolderSource(Source):
     @cached_property
     def format_1_fingerprint(self) -> str:
         pieces = max(2, _FORMAT_1_PIECES // len(self))
-        return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 12) for file in self.files)).hexdigest()
+        files = (self.files[index] for index in np.argsort(self._format_1_indices))
+        return hashlib.sha256(b"".join(sample_file(file, pieces, 1 << 12) for file in files)).hexdigest()
+
+    def format_1_index(self, index: int) -> int:
+        return self._format_1_indices[index]
+
+    @cached_property
+    def _format_1_indices(self) -> list[int]:
+        by_name = sorted(range(len(self)), key=lambda index: self.files[index].name)  # this order settles ties
+        order = [by_name[place] for place in natural_order([self.name(index) for index in by_name])]
+        return [int(place) for place in np.argsort(order)]
 
     def name(self, index: int) -> str:
         return self.files[index].stem

@@ -54,13 +54,11 @@ class Source(ABC):
         """The number that this frame has in projects of format 1."""
         return index
 
-    @property
-    def format_1_size(self) -> Size:
-        """The (height, width) of the frames in projects of format 1."""
-        return self.size
+    def from_format_1(self, plane: NDArray[Pixel], index: int) -> NDArray[Pixel]:
+        """Turn a (height, width) array from a project of format 1 so that it lies on frame `index`. It keeps its shape.
 
-    def from_format_1(self, plane: NDArray[Pixel]) -> NDArray[Pixel]:
-        """Turn an array of `format_1_size`, from a project of format 1, so that it lies on the frames."""
+        The frame matters, since format 1 turned only some frames of a video whose stream carries the orientation.
+        """
         return plane
 
     def name(self, index: int) -> str:

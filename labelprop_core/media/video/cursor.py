@@ -5,12 +5,11 @@ from pathlib import Path
 from threading import Lock
 
 import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
 
-from ...labels.arrays import Picture, Size
+from .conversion import FrameConverter
 from .decoding import decode_from
 from .index import FrameIndex
+from .orientation import Orientation
 from .packets import PacketReader
 
 _CHEAPER_THAN_SEEKING = 8  # frames
@@ -22,6 +21,8 @@ class Cursor:
     def __init__(self, path: Path, index: FrameIndex, on_damage: Callable[[range], None]) -> None:
         self.lock = Lock()
         self.promised = range(0)  # the frames that its latest user asked for
+        self.converter = FrameConverter()
+        self.orientation: Orientation | None = None  # the last that was stated in the present group of frames
         self._path, self._index, self._on_damage = path, index, on_damage
         self._reader: PacketReader | None = None
         self._decoded: Iterator[tuple[int, av.VideoFrame | None]] = iter(())
@@ -29,7 +30,6 @@ class Cursor:
         self._first_wanted = 0
         self._first_sound = 0  # earlier frames refer to pictures from before the restart
         self._threaded = True
-        self._converter = VideoReformatter()
 
     def is_near(self, last: int, frame: int) -> bool:
         """Whether going on from `last` reaches `frame` no later than seeking would."""
@@ -63,6 +63,8 @@ class Cursor:
             if self._last is not None or key == 0:
                 self._on_damage(range(max(wanted.start, 0 if self._last is None else self._last + 1), number))
             self._last = number
+            if frame is not None:
+                self.orientation = Orientation.stated_by(frame) or (None if frame.key_frame else self.orientation)
             if frame is not None and number >= wanted.start:
                 yield number, frame
             if number >= target:
@@ -71,6 +73,7 @@ class Cursor:
     def _restart(self, key: int) -> None:
         index = self._index
         self._reader, self._last = self._reader or PacketReader(self._path), None
+        self.orientation = None
         self._first_sound = max(0, index.frame_of(int(index.keys[key]))) if key else 0
         self._decoded = decode_from(
             self._reader,
@@ -80,17 +83,6 @@ class Cursor:
             threaded=self._threaded,
             unwanted=lambda packet: index.packets_are_frames and 0 <= index.frame_of(packet) < self._first_wanted,
         )
-
-    def picture(self, frame: av.VideoFrame, size: Size | None) -> Picture:
-        """The frame upright, in RGB. A stream that changes its size midway is scaled back to `size`."""
-        turns = round(frame.rotation / 90) % 4
-        height, width = (frame.height, frame.width) if size is None else size[:: -1 if turns % 2 else 1]
-        rgb = self._converter.reformat(frame, width, height, "rgb24", threads=1).to_ndarray()
-        if turns:
-            import cv2
-
-            return cv2.rotate(rgb, (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[turns - 1])
-        return np.ascontiguousarray(rgb, np.uint8)
 
     def close(self) -> None:
         self._decoded, self._last = iter(()), None

@@ -1,23 +1,29 @@
 """A video file as a source."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from threading import Lock
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
-from ...labels.arrays import Picture, Size
+from ...labels.arrays import Picture
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ..cache import FrameCache
 from ..fingerprint import WatchedFile, remembered_digests, sample_file
+from ..levels import Levels, Samples, source_levels
 from ..pictures import check_size
-from ..source import Source
+from ..source import Pixel, Source
 from ..wording import describe_frames
+from .conversion import full_scale
 from .cursor import Cursor
 from .index import FrameIndex
+from .orientation import Orientation
 from .packets import PacketReader
 
 _CURSORS = 3  # the two ends of a span, and the window
@@ -53,8 +59,55 @@ class VideoSource(Source):
         self._mark_missing(self._index.frames_without_packets())
         self._cursors = [Cursor(path, self._index, self._mark_missing) for _ in range(_CURSORS)]
         self._cache = FrameCache((max(1, stored_size[0]), max(1, stored_size[1])))
-        self._shown_size: Size | None = None
-        self.size = self._shown_size = self[0].shape[:2]
+        cursor = self._cursors[0]
+        number, first = self._decode_or_stand_in(0, cursor)
+        # An orientation that only the first frame states holds for all of them.
+        self._orientation = cursor.orientation or Orientation()
+        self.size = self._orientation.swap((first.height, first.width))
+        self._levels = self._find_levels(first, control)
+        self._cache.put(number, self._picture(number, first, cursor))
+
+    def _decode(self, index: int, cursor: Cursor) -> av.VideoFrame | None:
+        """One frame as it is stored, past the cache. None if it is damaged. The caller holds the cursor."""
+        with self._reading(index, cursor):
+            cursor.promised = range(index, index + 1)
+            return dict(cursor.frames(cursor.promised)).get(index)
+
+    def _decode_or_stand_in(self, index: int, cursor: Cursor) -> tuple[int, av.VideoFrame]:
+        for stand_in in self._stand_ins(index):
+            if stand_in not in self._missing and (frame := self._decode(stand_in, cursor)) is not None:
+                return stand_in, frame
+        raise LabelPropError(f"{self.path} holds no frames that can be decoded")
+
+    @contextmanager
+    def _reading(self, index: int, cursor: Cursor) -> Iterator[None]:
+        try:
+            yield
+        except av.FFmpegError as error:
+            cursor.close()
+            raise LabelPropError(f"{self.path}: frame {index} cannot be read: {error.strerror}") from error
+
+    def _find_levels(self, first: av.VideoFrame, control: Control) -> Levels | None:
+        """The range of a video of more than 8 bits that would look flat or black as it is."""
+        if (scale := full_scale(first.format)) is None:
+            return None
+        cursor = self._cursors[1]
+
+        def read(index: int) -> Samples | None:
+            frame = None if index in self._missing else self._decode(index, cursor)
+            self.check_unchanged()
+            return None if frame is None else cursor.converter.samples(frame)
+
+        seen = cursor.converter.samples(first)
+        return source_levels(seen, scale, len(self), read, lambda: self._fingerprint, control)
+
+    def _picture(self, number: int, frame: av.VideoFrame, cursor: Cursor) -> Picture:
+        """The frame that the cursor has just decoded, upright and in RGB."""
+        if frame.is_corrupt and number not in self._flawed:
+            self._flawed.add(number)
+            self._report(f"{self.path.name}: frame {number} is damaged, and is shown as far as it decodes.")
+        orientation = cursor.orientation or self._orientation
+        return orientation.apply(cursor.converter.picture(frame, orientation.swap(self.size), self._levels))
 
     def _identify(self) -> str:
         """Hash the whole file, unless it is large and its packets' sizes follow their pictures."""
@@ -82,20 +135,13 @@ class VideoSource(Source):
         if (picture := self._cache.get(index)) is not None:
             return picture
         cursor, wanted = self._claim(index)
-        with cursor.lock:
+        with cursor.lock, self._reading(index, cursor):
             if (picture := self._cache.get(index)) is not None:
                 return picture
-            try:
-                for number, frame in cursor.frames(wanted):
-                    decoded = cursor.picture(frame, self._shown_size)
-                    self._cache.put(number, decoded)
-                    picture = decoded if number == index else picture
-                    if frame.is_corrupt and number not in self._flawed:
-                        self._flawed.add(number)
-                        self._report(f"{self.path.name}: frame {number} is damaged, and is shown as far as it decodes.")
-            except av.FFmpegError as error:
-                cursor.close()
-                raise LabelPropError(f"{self.path}: frame {index} cannot be read: {error.strerror}") from error
+            for number, frame in cursor.frames(wanted):
+                decoded = self._picture(number, frame, cursor)
+                self._cache.put(number, decoded)
+                picture = decoded if number == index else picture
         return picture
 
     def _claim(self, index: int) -> tuple[Cursor, range]:
@@ -140,6 +186,30 @@ class VideoSource(Source):
     @property
     def format_1_fingerprint(self) -> str:
         return self._sample.hex()
+
+    def from_format_1(self, plane: NDArray[Pixel], index: int) -> NDArray[Pixel]:
+        turns, orientation = self._common_orientation or self._orientations(index)
+        upright = orientation.apply(np.rot90(plane, -turns))
+        if upright.shape == plane.shape:
+            return upright
+        # Format 1 stretched a frame that it left unturned to the size of the first.
+        rows, columns = (
+            (2 * np.arange(new) + 1) * old // (2 * new) for old, new in zip(upright.shape, plane.shape, strict=True)
+        )
+        return upright[np.ix_(rows, columns)]
+
+    def _orientations(self, index: int) -> tuple[int, Orientation]:
+        """The counter-clockwise quarter turns that format 1 gave a frame, and the frame's true orientation."""
+        cursor = self._claim(index)[0]
+        with cursor.lock:
+            _, frame = self._decode_or_stand_in(index, cursor)
+            return round(frame.rotation / 90) % 4, cursor.orientation or self._orientation
+
+    @cached_property
+    def _common_orientation(self) -> tuple[int, Orientation] | None:
+        """Spares the decoding of every frame where format 1 had them all upright, as in most videos."""
+        first, second = (self._orientations(index) for index in (0, min(1, len(self) - 1)))
+        return first if first == second and first[1] == Orientation.turned(first[0]) else None
 
     def timestamp(self, index: int) -> float:
         return self._index.timestamp(index)

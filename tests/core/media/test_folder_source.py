@@ -80,3 +80,33 @@ def test_the_frame_cache_is_bounded_in_bytes(size):
     for number in range(10_000):
         frames.put(number, np.empty(0, np.uint8))
     assert 8 <= sum(number in frames for number in range(10_000)) <= cache.MOST_BYTES / (size[0] * size[1] * 3)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "1305031102.175304 1305031102.2 1305031102.211214 1305031102.25 1305031103.0 1305031103.01",
+        "0 0.05 0.1 0.15 0.2 0.25 1 10.5",
+        "cam2_t0.5_rgb cam2_t1_rgb cam2_t1.25_rgb cam2_t1.5_rgb cam10_t0.25_rgb",
+        "2_rgb 2.5_rgb 3_rgb",
+        "12.30.59.875 12.31.00.125 12.31.00.25 12.31.00.5",
+        "f1.50_0.25 f1.50_0.5 f1.50_0.75",
+        "take1.8 take1.9 take1.10 take1.11 take2.1",
+        "1.6 1.7 1.8 1.9 1.11 1.12",
+        "v2.5 v2.10 v2.15 v2.100",
+        "shot1.098 shot1.999 shot1.1000",
+    ],
+)
+def test_decimal_timestamps_and_dotted_counters(tmp_path, names):
+    names = names.split()
+    source = open_source(write_images(tmp_path, dict(zip(names, numbered_frames(len(names)), strict=True))))
+    assert [source.name(index) for index in range(len(source))] == names
+
+
+def test_format_1_read_decimals_as_whole_numbers(tmp_path):
+    frames = list(numbered_frames(4))
+    source = open_source(write_images(tmp_path / "a", dict(zip(["7.125", "7.25", "7.3", "7.75"], frames, strict=True))))
+    assert [source.format_1_index(index) for index in range(4)] == [3, 1, 0, 2]
+    as_it_was = open_source(write_images(tmp_path / "b", [frames[index] for index in (2, 1, 3, 0)]))
+    assert source.format_1_fingerprint == as_it_was.format_1_fingerprint
+    assert source.fingerprint != as_it_was.fingerprint
