@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from labelprop_core import neural
+from labelprop_core.features.models import fetch
+from labelprop_core.runtime.control import Control
 from labelprop_core.scenes import street_scene
 from tests.videos import write_images, write_video
 
@@ -29,7 +31,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
         if not neural.is_installed():
             pytest.skip("needs the neural extra")
         (tmp_path / "models").mkdir()
-        (tmp_path / "models" / "sam2.1-hiera-tiny").symlink_to(neural.load_model(neural.SAM).name_or_path)
+        (tmp_path / "models" / "sam2.1-hiera-tiny").symlink_to(fetch(neural.SAM, Control()))
     names = {"frames": scene.frames, "keyframes": keyframes, "picture": street_scene(frames=1).frames[0]}
     for example in examples(page):
         exec(example, names)

@@ -8,19 +8,19 @@ from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import cv2
-import numpy as np
-
-from ..labels.arrays import Picture, Size
 from ..runtime.control import Control
-from ..runtime.errors import Cancelled, LabelPropError, how_to_install
+from ..runtime.errors import LabelPropError, how_to_install
 from ..runtime.folders import data_folder
+from .devices import torch_device
+from .download import download
+
+if TYPE_CHECKING:
+    from ..labels.arrays import Picture, Size
 
 INSTALL_HINT = f"This needs the neural extra. {how_to_install('neural')}"
 _FILES = ("config.json", "model.safetensors")
-_MEAN, _SPREAD = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255
 _loading = Lock()
 
 
@@ -93,12 +93,13 @@ def chosen_folder(spec: ModelSpec) -> Path | None:
 
 def _local_folder(spec: ModelSpec) -> Path | None:
     """The chosen folder while it exists, or else an earlier download. This uses no network."""
-    from huggingface_hub import try_to_load_from_cache
-
     if chosen := chosen_folder(spec):
         return chosen
-    files = [try_to_load_from_cache(spec.name, name, revision=spec.revision) for name in _FILES]
-    return Path(str(files[0])).parent if all(isinstance(file, str) for file in files) else None
+    # The cache's layout is documented, and the client's own look-up takes long enough to import to stall the window.
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{spec.name.replace('/', '--')}", "snapshots", spec.revision)
+    return folder if all((folder / name).is_file() for name in _FILES) else None
 
 
 def is_available(spec: ModelSpec) -> bool:
@@ -107,30 +108,14 @@ def is_available(spec: ModelSpec) -> bool:
 
 
 def _download(spec: ModelSpec, control: Control) -> Path:
-    from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
-
-    class Progress(tqdm):  # type: ignore[misc]
-        def __init__(self, *_: Any, initial: int = 0, **__: Any) -> None:
-            super().__init__(initial=initial, disable=True)
-
-        def update(self, n: float = 1) -> None:
-            self.n += n
-            control.advance_to(min(self.n / spec.download_bytes, 1))
-
     control.notice(f"Downloading {spec.title} ({spec.download_bytes / 1e6:.0f} MB). This happens once.")
     try:
-        files = [hf_hub_download(spec.name, name, revision=spec.revision, tqdm_class=Progress) for name in _FILES]
-    except Cancelled:
-        raise
-    except Exception as error:  # the client's errors share no base class
-        control.check()
+        return download(spec.name, spec.revision, _FILES, spec.download_bytes, control)
+    except ConnectionError as error:
         raise LabelPropError(
             f"Cannot download {spec.title}. Connect to the internet and try again. Or copy {' and '.join(_FILES)} from "
-            f"https://huggingface.co/{spec.name} into a folder, and choose that folder. ({type(error).__name__})"
+            f"https://huggingface.co/{spec.name} into a folder, and choose that folder. ({error})"
         ) from error
-    control.advance_to(1)
-    return Path(files[0]).parent
 
 
 def fetch(spec: ModelSpec, control: Control) -> Path:
@@ -144,8 +129,9 @@ def load_model(spec: ModelSpec, control: Control | None = None) -> Any:
     """The torch module, in evaluation mode and on the best device, which is its `.device`. It is loaded once."""
     if not is_installed():
         raise LabelPropError(INSTALL_HINT)
+    folder = fetch(spec, control or Control())
     with _loading:
-        return _load(spec, fetch(spec, control or Control()))
+        return _load(spec, folder)
 
 
 @cache
@@ -165,14 +151,14 @@ def _load(spec: ModelSpec, folder: Path) -> Any:
         raise LabelPropError(f"Cannot load {spec.title} from {folder}: {error}") from error
     if report["missing_keys"]:
         raise LabelPropError(f"The weights in {folder} are not those of {spec.title}")
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    return model.requires_grad_(False).eval().to(device)
+    return model.requires_grad_(False).eval().to(torch_device())
 
 
-def normalised(picture: Picture, size: Size, device: Any) -> Any:
+def normalised(picture: "Picture", size: "Size", device: Any) -> Any:
     """A picture as both models take it: a (1, 3, height, width) tensor with ImageNet's mean and spread."""
     import torch
 
-    shrinking = size[0] <= picture.shape[0] and size[1] <= picture.shape[1]
-    resized = cv2.resize(picture, size[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR)
-    return torch.from_numpy((resized - _MEAN) / _SPREAD).permute(2, 0, 1)[None].contiguous().to(device)
+    from .pixels import IMAGENET_MEAN, IMAGENET_SPREAD, resized
+
+    pixels = (resized(picture, size) - IMAGENET_MEAN) / IMAGENET_SPREAD
+    return torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous().to(device)

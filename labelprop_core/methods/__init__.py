@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ..features.models import DINO, ModelSpec, is_available
 from ..runtime.errors import LabelPropError
 
 if TYPE_CHECKING:
@@ -12,21 +13,27 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class MethodEntry:
-    summary: str
+    summary: str  # what it is for, in an annotator's words
     location: str  # "module:function" in this package, imported only when used
-    needs_neural_extra: bool = False
+    models: tuple[ModelSpec, ...] = ()  # the pretrained models that it needs
 
 
-DEFAULT_METHOD = "fused"
+DEFAULT_METHOD = "fused"  # it needs no download
+RECOMMENDED_METHOD = "deep"  # the window's default, once its models are on the computer
 METHODS = {
-    "fused": MethodEntry("Motion and appearance, weighed pixel by pixel", "fused:propagate_span"),
-    "deep": MethodEntry("Fused plus pretrained features, for fast objects", "deep:propagate_span", True),
-    "flow": MethodEntry("Coupled HMM over DIS optical flow", "hmm:propagate_by_flow"),
-    "flow-tvl1": MethodEntry("Coupled HMM over TV-L1 optical flow", "hmm:propagate_by_tvl1_flow"),
-    "patch": MethodEntry("Coupled HMM over probabilistic patch mappings", "hmm:propagate_by_patches"),
-    "regions": MethodEntry("Coupled HMM over region tracks", "hmm:propagate_by_regions"),
-    "guided": MethodEntry("Warping, then graph cuts guided by image edges", "guided:propagate_span"),
+    "fused": MethodEntry("Good on most footage, and needs no download", "fused:propagate_span"),
+    "deep": MethodEntry("The most accurate, above all on fast or bending objects", "deep:propagate_span", (DINO,)),
+    "flow": MethodEntry("For still scenes filmed by a moving camera", "hmm:propagate_by_flow"),
+    "flow-tvl1": MethodEntry("A slower kind of flow, for reproducing the paper", "hmm:propagate_by_tvl1_flow"),
+    "patch": MethodEntry("For people in front of a fixed camera; slow", "hmm:propagate_by_patches"),
+    "regions": MethodEntry("Follows areas of one colour, for reproducing the paper", "hmm:propagate_by_regions"),
+    "guided": MethodEntry("For a single keyframe, and outlines with strong contrast", "guided:propagate_span"),
 }
+
+
+def missing_models(name: str) -> list[ModelSpec]:
+    """The models that the method needs and cannot load without a download."""
+    return [model for model in METHODS[name].models if not is_available(model)]
 
 
 def load_method(name: "str | Method") -> "Method":

@@ -5,10 +5,11 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from ..labels.arrays import Array, Size
+from ..labels.arrays import Mask, Size
 from ..motion.footage import fit_within
 from ..paint import Point, Segments
 from ..runtime.control import Control
+from .segmenter import Logits, Scores
 
 _PROMPTS = 64  # three masks each, numbered in a byte
 _GRID = (4, 6)  # the first prompts, which find objects inside larger segments
@@ -19,12 +20,12 @@ _SAME = 0.8  # IoU
 _UNCOVERED = 0.9
 
 
-def cover(prompt: Callable[[Point], tuple[Array, Array]], size: Size, control: Control) -> Segments:
+def cover(prompt: Callable[[Point], tuple[Logits, Scores]], size: Size, control: Control) -> Segments:
     """`prompt` gives the candidate masks at a point, as logits of any size, and their scores."""
     map_size = fit_within(size, _MAP_PIXELS)
     grid = ((np.indices(_GRID).reshape(2, -1).T + 0.5) / _GRID * map_size).astype(int)
     open_places = np.ones(map_size, np.uint8)
-    found: list[tuple[Array, Array]] = []
+    found: list[tuple[Mask, Logits]] = []
     for number in range(_PROMPTS):
         control.advance_to(number / _PROMPTS)
         if number < len(grid):
@@ -47,7 +48,7 @@ def cover(prompt: Callable[[Point], tuple[Array, Array]], size: Size, control: C
     return segments
 
 
-def _divide(largest_first: list[Array], size: Size, control: Control) -> Segments:
+def _divide(largest_first: list[Logits], size: Size, control: Control) -> Segments:
     """Smaller masks cover larger ones. Slivers between masks join their neighbours; wider gaps stand alone."""
     from skimage.measure import label
     from skimage.segmentation import expand_labels

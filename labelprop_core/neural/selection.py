@@ -1,28 +1,28 @@
-"""Selecting an object with clicks and a box, by SAM 2."""
+"""Selecting an object with clicks and a box."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
 from cachetools import LRUCache
 
-from ..features.models import SAM, load_model, normalised
-from ..labels.arrays import Array, Picture, Size
+from ..labels.arrays import Picture, Size
 from ..paint import Region, Segments
 from ..runtime.control import Control
 from .covering import cover
+from .segmenter import ImageFeatures, Logits, Places, Scores, load_segmenter
 
 Box: TypeAlias = tuple[float, float, float, float]  # top, left, bottom, right
 
-_INPUT_SIDE = 1024
 _CACHED_EMBEDDINGS = 8  # 16 MB each
-_CORNER_LABELS = (2, 3)  # how the model is told that two points are a box
 
 
 class Click(NamedTuple):
+    """A place in the picture's pixels that is inside the object, or if not positive, outside it."""
+
     row: float
     column: float
     positive: bool = True
@@ -32,16 +32,16 @@ class Click(NamedTuple):
 class Embedding:
     """What the model has seen in one picture, and its latest answers there."""
 
-    features: list[Any]
+    features: ImageFeatures
     size: Size
-    answers: LRUCache[Hashable, Array] = field(default_factory=lambda: LRUCache(16))
+    answers: LRUCache[Hashable, Logits] = field(default_factory=lambda: LRUCache(16))
 
 
 class Selector:
     """Making one loads the model, and may download it. All its methods are for worker threads."""
 
     def __init__(self, control: Control | None = None) -> None:
-        self._model = load_model(SAM, control)
+        self._segmenter = load_segmenter(control)
         self._embeddings: LRUCache[Hashable, Embedding] = LRUCache(_CACHED_EMBEDDINGS)
         self._embedding_lock, self._answer_lock = Lock(), Lock()
 
@@ -49,8 +49,7 @@ class Selector:
         """Takes seconds on a CPU, unless a recent picture had the same key."""
         with self._embedding_lock:
             if key not in self._embeddings:
-                pixels = normalised(picture, (_INPUT_SIDE, _INPUT_SIDE), self._model.device)
-                self._embeddings[key] = Embedding(self._model.get_image_embeddings(pixels), picture.shape[:2])
+                self._embeddings[key] = Embedding(self._segmenter.embed(picture), picture.shape[:2])
             return self._embeddings[key]
 
     def select(self, embedding: Embedding, clicks: Sequence[Click] = (), box: Box | None = None) -> Region:
@@ -74,25 +73,15 @@ class Selector:
         )
 
     def _decode(
-        self, embedding: Embedding, box: Box | None, clicks: Sequence[Click], previous: Array | None
-    ) -> tuple[Array, Array]:
-        """Candidate masks as small square logits, and the IoU that the model expects of each."""
-        import torch
+        self, embedding: Embedding, box: Box | None, clicks: Sequence[Click], previous: Logits | None
+    ) -> tuple[Logits, Scores]:
+        def fractions(places: object) -> Places:
+            return np.clip(np.array(places, float).reshape(-1, 2) / embedding.size, 0, 1)
 
-        places = [click[:2] for click in clicks]
-        kinds = [int(click.positive) for click in clicks]
-        if box is not None:
-            places, kinds = [*np.sort(np.reshape(box, (2, 2)), 0), *places], [*_CORNER_LABELS, *kinds]
-        points = np.clip(np.divide(places, embedding.size), 0, 1)[:, ::-1] * _INPUT_SIDE - 0.5
-        device = self._model.device
-        with torch.inference_mode():
-            answer = self._model(
-                image_embeddings=embedding.features,
-                input_points=torch.tensor(points, dtype=torch.float32, device=device)[None, None],
-                input_labels=torch.tensor(kinds, device=device)[None, None],
-                input_masks=None
-                if previous is None
-                else torch.tensor(previous, device=device).clamp(-32, 32)[None, None],
-                multimask_output=len(kinds) == 1,  # one click may mean a part or the whole
-            )
-        return answer.pred_masks[0, 0].cpu().numpy(), answer.iou_scores[0, 0].cpu().numpy()
+        return self._segmenter.masks(
+            embedding.features,
+            fractions([click[:2] for click in clicks]),
+            np.array([click.positive for click in clicks], bool),
+            None if box is None else np.sort(fractions(box), 0),
+            previous,
+        )

@@ -64,7 +64,7 @@ def test_every_frame_comes_once_wherever_the_keyframes_are(keys):
         assert (result.labels == truth).mean() >= (1 if result.index in keys else 0.85)
 
 
-@pytest.mark.parametrize("method", [name for name, entry in METHODS.items() if not entry.needs_neural_extra])
+@pytest.mark.parametrize("method", [name for name, entry in METHODS.items() if not entry.models])
 def test_every_method_honours_strokes(method):
     scene = street()
     results = by_frame(propagate(scene.frames[:4], {0: scene.truth[0]}, strokes={2: dab(0)}, method=method))

@@ -81,7 +81,8 @@ class Driver:
 
     def settle(self):
         """Wait for everything that the annotator would wait for."""
-        wait_until(lambda: all(job.lane in BACKGROUND_LANES for job in self.session.jobs.running))
+        queues = self.session.jobs, self.window.models.jobs
+        wait_until(lambda: all(job.lane in BACKGROUND_LANES for jobs in queues for job in jobs.running))
         QApplication.processEvents()
 
     def open(self, path):
@@ -111,6 +112,13 @@ class Driver:
     def take_offer(self, text):
         self.window.toast.buttons[text].click()
         self.settle()
+
+    def answer(self, text, settle=True):
+        """Press a button of the question that is showing."""
+        next(button for button in self.dialog.buttons() if button.text() == text).click()
+        self.focus()
+        if settle:
+            self.settle()
 
     def add_classes(self, *names):
         self.press("Ctrl+K")

@@ -54,8 +54,7 @@ def slow_model(stand_in, monkeypatch):
 
 def test_without_the_extra_its_controls_say_how_to_get_it(keyed, monkeypatch):
     monkeypatch.setattr(neural, "is_installed", lambda: False)
-    keyed.session.choose(method="deep")
-    for key in ("C", "M", "Ctrl+B"):
+    for key in ("C", "M"):
         keyed.window.toast.dismiss()
         keyed.press(key)
         assert "[neural]" in keyed.message
@@ -63,21 +62,15 @@ def test_without_the_extra_its_controls_say_how_to_get_it(keyed, monkeypatch):
     assert not keyed.window.menus.actions["select"].isChecked()
 
 
-def test_a_method_that_needs_the_missing_extra_is_not_chosen(blank, monkeypatch):
-    monkeypatch.setattr(neural, "is_installed", lambda: False)
-    blank.window.propagating.choose_method("deep")
-    assert (blank.session.choices.method, blank.message) == ("fused", neural.INSTALL_HINT)
-
-
 def test_a_download_is_announced_with_its_size_and_waits_for_consent(blank, stand_in, monkeypatch):
     loaded = []
     monkeypatch.setattr(neural, "is_available", lambda spec: False)
     monkeypatch.setattr(neural, "load_model", lambda spec, control: loaded.append(spec))
     blank.press("C")
-    assert "156 MB" in blank.message
+    assert "156 MB" in blank.dialog.informativeText()
     assert not loaded
 
-    blank.take_offer("Download")
+    blank.answer("Download")
     assert (set(loaded), blank.session.choices.tool) == ({neural.SAM}, "select")
 
 
@@ -88,18 +81,18 @@ def test_a_failed_download_offers_another_try_and_a_folder(blank, stand_in, monk
     monkeypatch.setattr(neural, "is_available", lambda spec: False)
     monkeypatch.setattr(neural, "load_model", offline)
     blank.press("C")
-    blank.take_offer("Download")
-    assert (blank.message, [*blank.window.toast.buttons]) == ("Cannot download", ["Try again", "Choose the folder…"])
+    blank.answer("Download")
+    assert (blank.message, [*blank.window.toast.buttons]) == ("Cannot download", ["Download", "Choose a folder…"])
 
     monkeypatch.setattr(neural, "load_model", lambda spec, control: None)
-    blank.take_offer("Try again")
+    blank.take_offer("Download")
     assert blank.session.choices.tool == "select"
 
 
 def test_a_download_that_ends_leaves_a_half_drawn_polygon_alone(blank, slow_model, monkeypatch):
     monkeypatch.setattr(neural, "is_available", lambda spec: False)
     blank.press("P", "C")
-    blank.window.toast.buttons["Download"].click()
+    blank.answer("Download", settle=False)
     for corner in ((10, 10), (10, 60), (60, 60)):
         blank.stroke(corner, settle=False)
     slow_model.set()

@@ -66,7 +66,9 @@ def add_job_options(parser: ArgumentParser) -> None:
         choices=METHODS,
         default=DEFAULT_METHOD,
         metavar="NAME",
-        help=f"{', '.join(METHODS)} (default: {DEFAULT_METHOD})",
+        help=" ".join(
+            [f"default: {DEFAULT_METHOD}.", *(f"{name}: {entry.summary}." for name, entry in METHODS.items())]
+        ),
     )
     parser.add_argument(
         "--cuts",

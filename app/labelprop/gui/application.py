@@ -69,6 +69,7 @@ def run(path: Path | None, demo: bool) -> int:
     heartbeat.start()
     window.show()
     keep_collections_short(window.session)
+    window.models.start_with_recommended_method()
     if demo:
         window.open_demo()
     elif path:

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer
 
+from labelprop_core.features.models import DINO
 from labelprop_core.media import Source
-from labelprop_core.methods import DEFAULT_METHOD
+from labelprop_core.methods import DEFAULT_METHOD, METHODS, missing_models
 from labelprop_core.motion import Footage
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
@@ -15,7 +17,7 @@ from .session import Session
 from .tools.toolbox import Toolbox
 from .warm_up import get_ready, warm_up
 
-_MOTION_AHEAD = 60  # frames on each side of the one in view
+_FRAMES_AHEAD = 60  # frames on each side of the one in view
 _IDLE_MILLISECONDS = 1500
 
 
@@ -32,6 +34,24 @@ def _compute_motion(footage: Footage, frames: range, keyframes: list[int], contr
     work_ahead(footage, frames, keyframes, control)
 
 
+def _compute_features(footage: Footage, frames: range, keyframes: list[int], control: Control) -> None:
+    from labelprop_core.features.patches import PatchFeatures
+
+    PatchFeatures(footage, control).prepare(frames, keyframes)
+
+
+class _Plan(NamedTuple):
+    frames: range
+    keyframes: list[int]
+    with_features: bool
+
+
+def _prepare(footage: Footage, plan: _Plan, control: Control) -> None:
+    _compute_motion(footage, plan.frames, plan.keyframes, control)
+    if plan.with_features:
+        _compute_features(footage, plan.frames, plan.keyframes, control)
+
+
 def _keep_quiet(problem: LabelPropError) -> None:
     """A frame that cannot be read is told of when the annotator gets there, or propagates over it."""
 
@@ -42,12 +62,13 @@ class LookingAhead(QObject):
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
         self._session, self._toolbox = session, toolbox
-        self._prepared: tuple[range, list[int]] | None = None
+        self._prepared: _Plan | None = None
+        self._preparing: _Plan | None = None
         self._idle = QTimer(self, singleShot=True, interval=_IDLE_MILLISECONDS)
         self._idle.timeout.connect(self._work)
         session.opened.connect(self._on_opened)
         session.moved.connect(self._make_way)  # the frame to show comes from the same decoder
-        for signal in (session.edited, session.jobs.titled_changed, toolbox.gestured):
+        for signal in (session.edited, session.chosen, session.jobs.titled_changed, toolbox.gestured):
             signal.connect(self._make_way_if_needed)
 
     def _on_opened(self) -> None:
@@ -79,15 +100,17 @@ class LookingAhead(QObject):
             search = partial(find_cuts, session.project.source, None)
             jobs.start("cuts", search, session.project.set_found_cuts, refused=_keep_quiet)
         frames = self._likely_frames()
-        wanted = frames, [index for index in session.snapshot.keyframes if index in frames]
-        if wanted != self._prepared:
+        keyframes, method = [index for index in session.snapshot.keyframes if index in frames], session.choices.method
+        wanted = _Plan(frames, keyframes, DINO in METHODS[method].models and not missing_models(method))
+        if wanted != (self._preparing if jobs.busy("motion") else self._prepared):
             jobs.cancel("motion")
-            work = partial(_compute_motion, session.footage, *wanted)
+            self._preparing = wanted
+            work = partial(_prepare, session.footage, wanted)
             jobs.start("motion", work, lambda _: setattr(self, "_prepared", wanted), refused=_keep_quiet)
 
     def _likely_frames(self) -> range:
         """The frames from the keyframe before this one to the keyframe after it, as far as is worth guessing."""
         index, keyframes = self._session.index, self._session.snapshot.keyframes
-        first = max(0, index - _MOTION_AHEAD, *keyframes[: bisect_left(keyframes, index)][-1:])
-        last = min(self._session.length - 1, index + _MOTION_AHEAD, *keyframes[bisect_right(keyframes, index) :][:1])
+        first = max(0, index - _FRAMES_AHEAD, *keyframes[: bisect_left(keyframes, index)][-1:])
+        last = min(self._session.length - 1, index + _FRAMES_AHEAD, *keyframes[bisect_right(keyframes, index) :][:1])
         return range(first, last + 1)

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from threading import Lock
 
 import labelprop_core
-from labelprop_core.methods import DEFAULT_METHOD, METHODS
+from labelprop_core.methods import DEFAULT_METHOD, missing_models
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.folders import data_folder
 
@@ -26,7 +26,7 @@ def _record(method: str) -> tuple[Path, str]:
 
 def warm_up(method: str, control: Control) -> None:
     """Return once numba's cache on disk has what the method needs. Call it on a worker."""
-    method = DEFAULT_METHOD if METHODS[method].needs_neural_extra else method
+    method = DEFAULT_METHOD if missing_models(method) else method  # the child must start no download
     note, stamp = _record(method)
     while not _one_at_a_time.acquire(timeout=0.1):
         _waiting(control)
@@ -44,12 +44,10 @@ def warm_up(method: str, control: Control) -> None:
 def get_ready(method: str, control: Control) -> None:
     """Also load what a touch-up needs, so that the first one is as quick as the rest."""
     warm_up(method, control)
-    from labelprop_core import neural
     from labelprop_core.paint import touchup
 
     control.check()
     touchup.warm_up()
-    neural.is_available(neural.SAM)  # its first call imports Hugging Face's client, which would stall the window
 
 
 def _waiting(control: Control) -> None:

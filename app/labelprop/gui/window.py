@@ -17,6 +17,7 @@ from .commands.propagating import Propagating
 from .commands.reviewing import Reviewing
 from .looking_ahead import LookingAhead
 from .menus import Menus
+from .models import Models
 from .session import Session
 from .theme import THEMES, apply_theme, icon
 from .tools.toolbox import Toolbox
@@ -40,6 +41,7 @@ Area = Qt.DockWidgetArea
 class Window(QMainWindow):
     # What the table of actions works with.
     session: Session
+    models: Models
     toolbox: Toolbox
     documents: Documents
     editing: Editing
@@ -57,17 +59,19 @@ class Window(QMainWindow):
         saved_theme = session.settings.text("theme")
         self.theme = saved_theme if saved_theme in THEMES else "dark"
         apply_theme(self.theme)
-        self.toolbox = Toolbox(session)
+        self.models = Models(session, self)
+        self.toolbox = Toolbox(session, self.models)
         self.documents, self.editing = Documents(session, self), Editing(session, self.toolbox)
         self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
-        self.moving, self.propagating, self.reviewing = Moving(session), Propagating(session), Reviewing(session)
+        self.moving, self.reviewing = Moving(session), Reviewing(session)
+        self.propagating = Propagating(session, self.models)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.classes, self.inspector = ClassesPanel(session), Inspector(session)
         self.distribution = DistributionChart(session, self.canvas)
         self.inspector.add_chart(self.distribution)
         self.menus = Menus(self)
         self.menus.draw_icons()
-        self.status = StatusBar(session)
+        self.status = StatusBar(session, self.models.jobs)
         self.setStatusBar(self.status)
         self._assemble_pages()
         self._assemble_docks()
@@ -144,6 +148,7 @@ class Window(QMainWindow):
         if event.isAccepted():
             self.session.settings.setValue("geometry", self.saveGeometry())
             self.hide()  # a model that is loading can take seconds to stop
+            self.models.close()
             self.session.close()
             self.session.settings.sync()
 

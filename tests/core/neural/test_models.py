@@ -2,7 +2,6 @@ import json
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 
 from labelprop_core import neural
@@ -10,19 +9,18 @@ from labelprop_core.features import models
 from labelprop_core.neural import DINO, SAM
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import Cancelled, LabelPropError
-
-needs_extra = pytest.mark.skipif(not neural.is_installed(), reason="needs the neural extra")
+from tests.models import join_downloads, serving, without_models, write_small_dinov2
 
 
 @pytest.fixture(autouse=True)
-def own_data_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("LABELPROP_DATA", str(tmp_path / "data"))
+def bare_computer(monkeypatch, tmp_path):
+    without_models(monkeypatch, tmp_path)
 
 
 @pytest.fixture
-def nothing_downloaded(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+def hub(monkeypatch, tmp_path):
+    with serving(write_small_dinov2(tmp_path / "published"), monkeypatch) as hub:
+        yield hub
 
 
 def test_asking_about_models_imports_no_torch():
@@ -51,8 +49,7 @@ def test_a_folder_with_something_else_is_refused(tmp_path, configuration, reason
         neural.choose_folder(SAM, tmp_path)
 
 
-@needs_extra
-def test_offline_the_message_says_what_to_do(nothing_downloaded):
+def test_offline_the_message_says_what_to_do():
     notices = []
     assert not neural.is_available(DINO)
     with pytest.raises(LabelPropError, match=r"Connect to the internet.*choose that folder"):
@@ -60,45 +57,47 @@ def test_offline_the_message_says_what_to_do(nothing_downloaded):
     assert "88 MB" in notices[0]
 
 
-@needs_extra
-def test_a_download_reports_progress_and_can_be_cancelled(nothing_downloaded, monkeypatch):
-    def download(name, file, revision, tqdm_class):
-        with tqdm_class(total=DINO.download_bytes, initial=0) as bar:
-            for _ in range(4):
-                bar.update(DINO.download_bytes / 4)
+def test_the_pinned_revision_is_downloaded_once_and_needs_no_torch(hub, monkeypatch):
+    monkeypatch.setattr(models, "find_spec", lambda name: None)
+    seen = []
+    folder = models.fetch(DINO, Control(on_progress=seen.append))
+    assert (folder / "model.safetensors").read_bytes() == (hub.folder / "model.safetensors").read_bytes()
+    assert (seen, seen[-1]) == (sorted(seen), 1)
 
-    def watch(fraction):
-        seen.append(fraction)
-        if fraction >= 0.5:
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert neural.is_available(DINO)
+    assert models.fetch(DINO, Control()) == folder
+
+
+def test_cancel_stops_a_stalled_download_that_is_offered_through_xet(hub, tmp_path):
+    from huggingface_hub import constants
+
+    def cancel_once_under_way(fraction):
+        if fraction * DINO.download_bytes > 100_000:
             control.cancel.set()
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    seen, control = [], Control(on_progress=watch)
+    hub.flowing.clear()
+    control = Control(on_progress=cancel_once_under_way)
     with pytest.raises(Cancelled):
         neural.load_model(DINO, control)
-    assert seen == [0.25, 0.5]
+    hub.flowing.set()
+    join_downloads()
+    assert not neural.is_available(DINO)
+    assert not constants.HF_HUB_DISABLE_XET
+    assert neural.load_model(DINO).patch == 14
 
 
-@needs_extra
-def test_a_chosen_folder_works_offline_and_gives_the_same_features(tmp_path, request):
-    by_name = neural.load_model(DINO)
-    folder = tmp_path / "mes modèles"
-    by_name.save_pretrained(folder)
-    request.getfixturevalue("nothing_downloaded")
-    neural.choose_folder(DINO, folder)
-    picture = np.random.default_rng(0).integers(0, 256, (50, 70, 3), np.uint8)
-    pixels = neural.normalised(picture, (28, 42), by_name.device)
-    features = [model(pixels).last_hidden_state.cpu().numpy() for model in (by_name, neural.load_model(DINO))]
-    assert features[0].shape == (1, 1 + 2 * 3, 384)
-    np.testing.assert_allclose(*features, atol=1e-4)
+def test_a_chosen_folder_works_offline_until_it_is_forgotten(tmp_path):
+    neural.choose_folder(DINO, write_small_dinov2(tmp_path / "mes modèles"))
+    assert neural.load_model(DINO).patch == 14
     neural.choose_folder(DINO, None)
     assert not neural.is_available(DINO)
 
 
-@needs_extra
-def test_damaged_weights_are_named(tmp_path):
-    (tmp_path / "config.json").write_text(json.dumps({"model_type": "dinov2"}))
+@pytest.mark.skipif(not neural.is_installed(), reason="needs the neural extra")
+def test_damaged_weights_of_the_segmenter_are_named(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "sam2"}))
     (tmp_path / "model.safetensors").write_bytes(b"cut short")
-    neural.choose_folder(DINO, tmp_path)
-    with pytest.raises(LabelPropError, match="Cannot load DINOv2"):
-        neural.load_model(DINO)
+    neural.choose_folder(SAM, tmp_path)
+    with pytest.raises(LabelPropError, match="Cannot load SAM"):
+        neural.Selector()

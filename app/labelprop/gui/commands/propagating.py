@@ -5,13 +5,12 @@ from functools import partial
 
 from PySide6.QtCore import QObject
 
-from labelprop_core import neural
-from labelprop_core.methods import METHODS
+from labelprop_core.methods import DEFAULT_METHOD, METHODS, missing_models
 from labelprop_core.project import Delivery, Run
 from labelprop_core.runtime.control import Control
 
 from ..looking_ahead import find_cuts
-from ..models import has_extra, load, with_model
+from ..models import Models, load
 from ..session import Session
 from ..warm_up import warm_up
 from ..words import counted, frame_range
@@ -20,16 +19,14 @@ LANE = "propagation"
 
 
 class Propagating(QObject):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, models: Models) -> None:
         super().__init__(session)
-        self._session = session
+        self._session, self._models = session, models
         self._run: Run | None = None
         session.edited.connect(self._stop_if_undone)
 
     def choose_method(self, name: str) -> None:
-        session = self._session
-        usable = not METHODS[name].needs_neural_extra or has_extra(session)
-        session.choose(method=name if usable else session.choices.method)
+        self._models.choose_method(name)
 
     def propagate(self, redo: bool = False) -> None:
         """The selected frames, or else the whole video."""
@@ -52,11 +49,10 @@ class Propagating(QObject):
         session = self._session
         session.set_playing(False)
         session.wait_for_strokes()
-        start = partial(self._look_for_cuts, plan, session.index if follow else None)
-        if METHODS[session.choices.method].needs_neural_extra:
-            with_model(session, neural.DINO, start)
-        else:
-            start()
+        if missing := missing_models(session.choices.method):
+            session.choose(method=DEFAULT_METHOD)
+            session.tell(f"{missing[0].title} is no longer on this computer, so the method is now {DEFAULT_METHOD}.")
+        self._look_for_cuts(plan, session.index if follow else None)
 
     def _look_for_cuts(self, plan: Callable[[], Run], followed: int | None) -> None:
         """Labels must not cross a cut, and a long video's own search may not have got this far yet."""
@@ -81,8 +77,8 @@ class Propagating(QObject):
 
         def work(control: Control) -> Iterator[Delivery]:
             warm_up(method, control)
-            if METHODS[method].needs_neural_extra:
-                load(neural.DINO, control)
+            for model in METHODS[method].models:
+                load(model, control)
             for delivery in run.deliveries(footage, method, control):
                 control.notice("")  # whatever held the first frames up is over
                 yield delivery

@@ -6,7 +6,7 @@ from typing import ClassVar
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from labelprop_core.neural import ModelSpec
+from labelprop_core.features.models import ModelSpec
 from labelprop_core.paint import Point, Region
 
 from ..painting import Painting

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from ..models import with_model
+from ..models import Models
 from ..painting import Painting
 from ..session import Session
 from . import TOOLS
@@ -12,10 +12,10 @@ from .base import Pointer, Tool
 class Toolbox(QObject):
     gestured = Signal()  # something half done may have begun or ended
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, models: Models) -> None:
         super().__init__(session)
         self.painting = Painting(session)
-        self._session = session
+        self._session, self._models = session, models
         self._tools = {name: entry.tool(self.painting) for name, entry in TOOLS.items()}
         self._pressed: Tool | None = None
         self._presses = 0
@@ -32,7 +32,7 @@ class Toolbox(QObject):
         entry, presses = TOOLS[name], self._presses
 
         def switch() -> None:
-            if self._presses != presses:  # the annotator went on painting during a download
+            if self._presses != presses or not self._session.is_open:  # the annotator moved on during a download
                 self._session.tell(f"{entry.title} is ready. Press {entry.key} to use it.")
                 return
             self.finish()
@@ -40,7 +40,7 @@ class Toolbox(QObject):
             self._session.choose(tool=name)
 
         if model := self._tools[name].model:
-            with_model(self._session, model, switch)
+            self._models.require(model, entry.title, switch)
         else:
             switch()
 

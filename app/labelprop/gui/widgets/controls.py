@@ -4,9 +4,20 @@ from collections.abc import Callable, Iterable
 from html import escape
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QModelIndex, QObject, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QHBoxLayout, QLabel, QSlider, QSpinBox, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QSlider,
+    QSpinBox,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolButton,
+    QWidget,
+)
 
 from ..session import Session
 
@@ -109,10 +120,29 @@ def check_box(session: Session, text: str, read: Callable[[], bool], write: Call
     return result
 
 
+class _DescribedItem(QStyledItemDelegate):
+    """Shows an item's tooltip under its name, so that the choices can be compared at a glance."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> None:
+        super().initStyleOption(option, index)
+        if description := index.data(Qt.ItemDataRole.ToolTipRole):
+            option.text += f"\N{LINE SEPARATOR}    {description}"
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        return super().sizeHint(option, index) + QSize(16, 8)
+
+
+class _DropDown(QComboBox):
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0))
+        super().showPopup()
+
+
 def drop_down(
     session: Session, items: Iterable[str], read: Callable[[], str], write: Callable[[str], None]
 ) -> QComboBox:
-    result = unfocusable(QComboBox())
+    result = unfocusable(_DropDown())
+    result.setItemDelegate(_DescribedItem(result))
     result.addItems(list(items))
     result.textActivated.connect(write)
     _mirror(session, result, lambda: result.setCurrentText(read()))

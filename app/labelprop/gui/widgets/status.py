@@ -3,15 +3,16 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
+from ..jobs import Job, Jobs
 from ..session import Session
 from ..tools import TOOLS
 from .controls import label, row, tooltip, unfocusable
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, downloads: Jobs) -> None:
         super().__init__()
-        self._session = session
+        self._session, self._queues = session, (session.jobs, downloads)
         self._shown_lane = ""  # what Cancel stops, even if a newer job has just begun
         self._hint, self._title, self._saved = label(name="muted"), label(), label(name="muted")
         self._hint.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -30,22 +31,28 @@ class StatusBar(QStatusBar):
         self._job_row.hide()
         self._poll = QTimer(self, interval=100)
         self._poll.timeout.connect(self._show_job)
-        session.jobs.titled_changed.connect(self._watch_jobs)
+        for jobs in self._queues:
+            jobs.titled_changed.connect(self._watch_jobs)
         for signal in (session.chosen, session.edited, session.told):
             signal.connect(self._refresh)
 
     def _cancel(self) -> None:
-        self._session.jobs.cancel(self._shown_lane)
+        for jobs in self._queues:
+            jobs.cancel(self._shown_lane)
+
+    def _foremost(self) -> Job | None:
+        """Work on the project comes before a download."""
+        return next(filter(None, (jobs.foremost() for jobs in self._queues)), None)
 
     def _watch_jobs(self) -> None:
-        if self._session.jobs.foremost() is None:
+        if self._foremost() is None:
             self._poll.stop()
             self._job_row.hide()
         elif not self._poll.isActive():
             self._poll.start()
 
     def _show_job(self) -> None:
-        if job := self._session.jobs.foremost():
+        if job := self._foremost():
             self._shown_lane = job.lane
             self._title.setText(
                 self.fontMetrics().elidedText(job.notice or job.title, Qt.TextElideMode.ElideRight, 480)
