@@ -29,7 +29,7 @@ def onnx_session(model: str | bytes, provider: str) -> Any:
     runtime = _onnxruntime()
     options = runtime.SessionOptions()
     options.intra_op_num_threads = 1
-    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # both keep the largest call's memory for good
+    options.enable_mem_pattern = False  # planning for each input size raises the peak, and DirectML forbids it
     options.log_severity_level = 3
     return runtime.InferenceSession(model, options, providers=list(dict.fromkeys([provider, CPU_PROVIDER])))
 

@@ -155,7 +155,7 @@ def _load(spec: ModelSpec, folder: Path) -> Any:
 
 
 def normalised(picture: "Picture", size: "Size", device: Any) -> Any:
-    """A picture as both models take it: a (1, 3, height, width) tensor with ImageNet's mean and spread."""
+    """A picture as a torch model takes it: a (1, 3, height, width) tensor with ImageNet's mean and spread."""
     import torch
 
     from .pixels import IMAGENET_MEAN, IMAGENET_SPREAD, resized
