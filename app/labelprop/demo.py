@@ -15,7 +15,7 @@ def demo_project(control: Control) -> "Project":
     from PIL import Image
 
     from labelprop_core.media import open_source
-    from labelprop_core.project import Project, SourceChanged
+    from labelprop_core.project import Project, ProjectMissing, SourceChanged
     from labelprop_core.scenes import street_scene
 
     scene, folder = street_scene(), data_folder() / "demo" / "street"
@@ -26,7 +26,7 @@ def demo_project(control: Control) -> "Project":
     source = open_source(folder)
     try:
         project = Project.for_source(source)
-    except SourceChanged:  # another release drew the street differently
+    except (SourceChanged, ProjectMissing):  # another release drew the street differently, or the file was deleted
         project = Project.for_source(source, fresh=True)
     if not project.snapshot().classes:
         ends = {index: scene.truth[index] for index in (0, len(source) - 1)}

@@ -1,9 +1,10 @@
 """The annotator's document: classes, paint and results, with undo, in one SQLite file."""
 
 from .background import Correction, Delivery, Run
+from .database import SUFFIX
 from .document import Change
-from .errors import NotSaved, ProjectInUse, SourceChanged, SourceMissing
-from .location import SUFFIX, find_project
+from .errors import NotSaved, ProjectInUse, ProjectMissing, SourceChanged, SourceMissing
+from .location import find_project
 from .project import Project
 from .snapshot import STATES, Snapshot
 
@@ -16,6 +17,7 @@ __all__ = [
     "NotSaved",
     "Project",
     "ProjectInUse",
+    "ProjectMissing",
     "Run",
     "Snapshot",
     "SourceChanged",

@@ -1,6 +1,6 @@
 """Work that the project hands to workers, and the results that come back."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 from weakref import WeakValueDictionary
@@ -16,7 +16,7 @@ from ..runtime.control import Control
 from . import codec
 from .history import Step
 from .planning import PlannedSpan
-from .records import NO_LONGER_VALID, Basis, Result
+from .records import NO_LONGER_VALID, Basis, Result, new_id
 from .snapshot import Snapshot
 from .store import Store
 
@@ -55,11 +55,10 @@ class BackgroundEdit:
     def _record(self, result: FrameResult, basis: Basis, stamp: int | None = None) -> Result:
         from ..review import expected_error_by_class
 
-        self._store.checkpoint()
         return Result(
             self._store.new_blob(codec.pack_result(result)),
             basis,
-            stamp or self._store.new_stamp(),
+            stamp or new_id(),
             len(self.snapshot.contents.class_list.merges),
             result.expected_error,
             np.array(list(expected_error_by_class(result).items()), codec.CLASS_ERROR).tobytes(),
@@ -70,13 +69,19 @@ class Run(BackgroundEdit):
     """A planned propagation."""
 
     def __init__(
-        self, store: Store, snapshot: Snapshot, step: Step, plan: Sequence[PlannedSpan], end: int | None
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        step: Step,
+        plan: Sequence[PlannedSpan],
+        end: int | None,
+        identify_frame: Callable[[int], object],
     ) -> None:
         super().__init__(store, snapshot, step)
         self.spans = [planned.span for planned in plan]
         self.anchors = ByFrame([index for span in self.spans for index in span.anchors], snapshot.labels)
         self.end = end
-        self._plan = plan
+        self._plan, self._identify_frame = plan, identify_frame
         self._bases: dict[int, Basis] = {}
         for planned in plan:
             self._bases.update(dict.fromkeys(planned.wanted, planned.basis))
@@ -85,7 +90,7 @@ class Run(BackgroundEdit):
     def deliveries(
         self, footage: "Footage", method: str = DEFAULT_METHOD, control: Control | None = None
     ) -> Iterator[Delivery]:
-        """Do the work. For a worker thread."""
+        """Do the work, on any thread. Raises `SourceOverwritten` rather than label pictures that have changed."""
         from ..propagation import propagate_spans
         from .inheritance import with_inherited_doubt
 
@@ -93,7 +98,8 @@ class Run(BackgroundEdit):
         total, done = sum(len(span.frames) for span in self.spans), 0
         for planned in self._plan:  # one by one, since their spans may overlap
             part = control.part(done / total, (done + len(planned.span.frames)) / total)
-            wanted = set(planned.wanted)
+            wanted, used = set(planned.wanted), [*planned.span.anchors, planned.span.frames[0], planned.span.frames[-1]]
+            self.snapshot.source.check_unchanged(range(min(used), max(used) + 1))  # cached motion reads no picture
             results = propagate_spans(
                 footage, [planned.span], self.anchors, strokes=self.strokes, method=method, control=part
             )
@@ -110,6 +116,8 @@ class Run(BackgroundEdit):
     def pack(self, result: FrameResult) -> Delivery:
         """Prepare the result of one of `frames`. For a worker thread."""
         index = result.index
+        self.snapshot.source.check_unchanged(range(index, index + 1))
+        self._identify_frame(index)
         return Delivery(
             self, index, self._record(result, self._bases[index]), self.snapshot.contents.results.get(index)
         )

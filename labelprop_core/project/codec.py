@@ -1,6 +1,7 @@
 """Labels and results as compressed bytes, and merged classes applied to them."""
 
 import struct
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -14,9 +15,11 @@ from ..labels.result import CERTAIN, FrameResult
 from .records import Merges
 
 ClassIds: TypeAlias = NDArray[np.uint16]  # class ids or VOID, in any shape
+Plane: TypeAlias = NDArray[np.unsignedinteger[Any]]  # class ids or levels, (height, width)
 Planes: TypeAlias = NDArray[np.unsignedinteger[Any]]  # class ids or levels, (count, height, width)
 
 CLASS_ERROR = np.dtype([("id", "<u2"), ("error", "<f4")])
+_PART_TYPES = ("<u2", "u1", "<u2", "u1")  # labels, their levels, runners-up, their levels
 _LENGTHS = struct.Struct("<3I")  # of a result's first three parts; the fourth takes the rest
 
 # The low bits of a probability are noise that would fill the file. These steps are finest near 0 and 1.
@@ -53,17 +56,22 @@ def pack_result(result: FrameResult) -> bytes:
     room = CERTAIN - levels[0]
     for plane in levels[1:]:
         room -= np.minimum(plane, room, out=plane)
-    first_parts = [
-        pack_labels(result.labels),
-        _compress(levels[0], "u1"),
-        _compress(result.ids[1:] * (levels[1:] > 0), "<u2"),
-    ]
-    return b"".join([_LENGTHS.pack(*map(len, first_parts)), *first_parts, _compress(levels[1:], "u1")])
+    return _joined([result.ids[:1], levels[:1], result.ids[1:] * (levels[1:] > 0), levels[1:]])
+
+
+def _joined(parts: list[Planes]) -> bytes:
+    packed = list(map(_compress, parts, _PART_TYPES))
+    return b"".join([_LENGTHS.pack(*map(len, packed[:-1])), *packed])
+
+
+def transformed_result(data: bytes, size: Size, transform: Callable[[Plane], Plane]) -> bytes:
+    """A packed result of this size, with each of its planes turned or mirrored."""
+    return _joined([np.array(list(map(transform, _part(data, number, size)))) for number in range(len(_PART_TYPES))])
 
 
 def _part(data: bytes, number: int, size: Size) -> Planes:
     edges = [*np.cumsum([_LENGTHS.size, *_LENGTHS.unpack_from(data)]), len(data)]
-    return _planes(data[edges[number] : edges[number + 1]], "u1" if number % 2 else "<u2", size)
+    return _planes(data[edges[number] : edges[number + 1]], _PART_TYPES[number], size)
 
 
 def result_labels(data: bytes, size: Size) -> Labels:

@@ -8,7 +8,7 @@ from ..media import Source
 from ..runtime.errors import LabelPropError
 from .history import History, Step
 from .layout import Layout
-from .records import Key
+from .records import FrameRecord, Key
 from .snapshot import Snapshot
 from .store import Store
 
@@ -29,6 +29,7 @@ class Document:
         self.history = History()
         self.listeners: list[Callable[[Change], None]] = []
         self.store, self.contents, self.read_only = store, store.contents, read_only
+        self._frame_records = self.contents.frames.copy()
         contents = self.contents.copy()
         self.snapshot = Snapshot(source, store, contents, Layout(contents))
 
@@ -49,6 +50,12 @@ class Document:
             raise LabelPropError(f"There is no frame {index}: the source has frames 0 to {len(self.source) - 1}")
         return int(index)
 
+    def identify_frame(self, index: int) -> FrameRecord:
+        """Which picture a frame shows. Any thread may ask, so that a later edit need not decode and hash it."""
+        if index not in self._frame_records:
+            self._frame_records[index] = FrameRecord.of(self.source, index)
+        return self._frame_records[index]
+
     def check_writable(self) -> None:
         if self.read_only:
             raise LabelPropError(f"{self.store.path} is not open for editing")
@@ -58,17 +65,21 @@ class Document:
         if changed := {key: value for key, value in values.items() if value != self.contents[key]}:
             self.extend(Step(name, frame), changed)
 
-    def extend(self, step: Step, values: Mapping[Key, Any], durable: bool = True) -> None:
+    def extend(self, step: Step, values: Mapping[Key, Any], in_batch: bool = False) -> None:
         """Make changes that are undone with `step`, which may be an earlier one."""
         self.check_writable()
+        labelled = {frame for (name, frame), value in values.items() if value and name in ("paint", "results")}
+        for frame in {step.frame, *labelled}:
+            if frame is not None and frame not in self.contents.frames:
+                self.contents.frames[frame] = self.store.unsaved["frames", frame] = self.identify_frame(frame)
         self.history.remember(step, values, self.contents)
-        self.apply(values, durable)
+        self.apply(values, in_batch)
 
-    def apply(self, values: Mapping[Key, Any], durable: bool = True) -> None:
-        """Change records outside of history, save them and tell the listeners."""
+    def apply(self, values: Mapping[Key, Any], in_batch: bool = False) -> None:
+        """Change records outside of history, save them and tell the listeners. With `in_batch`, saving may wait."""
         self.check_writable()
-        for key, value in values.items():
-            self.contents[key] = self.store.unsaved[key] = value
+        self.contents.update(values)
+        self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout
         layout = old_layout if all(name in ("results", "reviewed") for name, _ in values) else Layout(contents)
         self.snapshot = Snapshot(self.source, self.store, contents, layout)
@@ -77,7 +88,10 @@ class Document:
             any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes,
         )
         try:
-            self.store.save(durable)
+            if in_batch:
+                self.store.save_full_batch()
+            else:
+                self.store.save()
         finally:
             for listener in self.listeners:
                 listener(change)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .records import ClassRecord, Contents, Key
+from .records import ClassRecord, Contents, Key, blobs_of
 
 LIMIT_BYTES = 256 << 20
 _RECORD_BYTES = 4096  # weighs a record in memory against pixels on disk, so that history stays small in both
@@ -13,7 +13,7 @@ _RECORD_BYTES = 4096  # weighs a record in memory against pixels on disk, so tha
 
 def _weight(value: Any) -> int:
     records = 1 + len(value.classes) // 4 if isinstance(value, ClassRecord) else 1
-    return records * _RECORD_BYTES + sum(blob.size for blob in getattr(value, "blobs", ()))
+    return records * _RECORD_BYTES + sum(blob.size for blob in blobs_of(value))
 
 
 @dataclass(eq=False)

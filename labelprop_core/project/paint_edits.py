@@ -14,13 +14,13 @@ from ..labels.classes import LabelClass, default_classes
 from ..paint import Region, paintable
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from . import codec
+from . import codec, following
 from .background import Correction, Delivery
 from .class_edits import with_classes
 from .document import Document
 from .history import Step
 from .layout import MOSTLY
-from .records import CLASSES, Key, Paint, Role
+from .records import CLASSES, Key, Paint, Role, new_id
 from .snapshot import on_top
 
 
@@ -47,7 +47,7 @@ class PaintEdits:
         areas = codec.areas_of(strokes if accepted is None else on_top(strokes, accepted))
         if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
             role = Role.KEYFRAME
-        stamp = self._document.store.new_stamp()
+        stamp = new_id()
         return Paint(
             role,
             self._document.store.new_blob(codec.pack_labels(strokes)),
@@ -204,7 +204,7 @@ class PaintEdits:
         if not self._document.snapshot.is_keyframe(index):
             raise LabelPropError(f"Frame {index} is not a keyframe")
         if to != index:
-            stamp = self._document.store.new_stamp()
+            stamp = new_id()
             copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=stamp, lineage=stamp)
             self._document.edit("Copy keyframe", to, {("paint", to): copy, ("reviewed", to): None})
 
@@ -222,6 +222,14 @@ class PaintEdits:
                 step_name, index, {("paint", index): replace(paint, role=role), ("reviewed", index): None}
             )
 
+    def has_paint_for_changed_pictures(self) -> bool:
+        """Whether `keep_paint_on_changed_pictures` would do anything."""
+        return bool(following.paint_on_successors(self._document.contents))
+
+    def keep_paint_on_changed_pictures(self) -> None:
+        """Put paint whose picture is gone on the picture that took its place, as is right after retouching."""
+        self._document.edit("Keep labels", None, following.paint_on_successors(self._document.contents))
+
     def prepare_keyframes(
         self, keyframes: Mapping[int, ArrayLike] | Iterable[tuple[int, ArrayLike]], control: Control | None = None
     ) -> dict[int, Paint]:
@@ -231,6 +239,7 @@ class PaintEdits:
             prepared[self._document.checked_frame(index)] = self._whole_keyframe(
                 as_labels(mask, self._document.source.size, f"Keyframe {index}")
             )
+            self._document.identify_frame(index)
             control.advance_to(len(prepared) / len(keyframes) if isinstance(keyframes, Mapping) else 0)
         return prepared
 

@@ -1,21 +1,19 @@
 """Opening and closing a project, and the one object through which it is edited."""
 
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ..media import Source
 from ..runtime.control import Control
-from . import location
+from . import linking, location
 from .class_edits import ClassEdits
-from .document import Document
+from .document import Change, Document
 from .errors import NotSaved
-from .linking import check_source, open_recorded_source
 from .mark_edits import MarkEdits
 from .paint_edits import PaintEdits
-from .records import FOUND_CUTS, NO_LONGER_VALID, SOURCE, FoundCuts, Key, SourceRecord
+from .records import IDENTITY, SOURCE, Identity, SourceRecord
 from .result_edits import ResultEdits
 from .snapshot import Snapshot
 from .store import Store, create_file
@@ -31,6 +29,8 @@ class Project:
         self._document = document
         self.source, self.history, self.listeners = document.source, document.history, document.listeners
         self.undo, self.redo = document.undo, document.redo
+        self.identify_frame = document.identify_frame
+        self.notices: list[str] = []  # sentences for the annotator about what opening found
 
         classes = ClassEdits(document)
         self.add_class = classes.add_class
@@ -56,6 +56,8 @@ class Project:
         self.make_keyframe = paint.make_keyframe
         self.prepare_keyframes = paint.prepare_keyframes
         self.import_keyframes = paint.import_keyframes
+        self.has_paint_for_changed_pictures = paint.has_paint_for_changed_pictures
+        self.keep_paint_on_changed_pictures = paint.keep_paint_on_changed_pictures
 
         results = ResultEdits(document)
         self.fill_between = results.fill_between
@@ -72,15 +74,18 @@ class Project:
         self.set_reviewed = marks.set_reviewed
 
     @classmethod
-    def for_source(cls, source: Source, fresh: bool = False) -> Self:
-        """The source's earlier project, or a new one in the user's data folder."""
+    def for_source(cls, source: Source, fresh: bool = False, control: Control | None = None) -> Self:
+        """The source's earlier project, or a new one in the user's data folder.
+
+        Raises `ProjectMissing` if the earlier one is gone. With `fresh`, it is always a new one.
+        """
         path = None if fresh else location.find_project(source)
-        return cls.open(path, source) if path else cls.create(location.unused_path(source), source)
+        return cls.open(path, source, control=control) if path else cls.create(location.unused_path(source), source)
 
     @classmethod
     def create(cls, path: str | PathLike[str], source: Source) -> Self:
         path = Path(path).resolve()
-        create_file(path, {SOURCE: SourceRecord.of(source, path)})
+        create_file(path, {SOURCE: SourceRecord.of(source, path), IDENTITY: Identity()})
         return cls.open(path, source)
 
     @classmethod
@@ -95,34 +100,49 @@ class Project:
     ) -> Self:
         """Open a project, relinking it if `source` is given. Once open, it owns the source and closes it.
 
-        `accept_change` takes other pictures of the same size and number; every result is then stale.
-        `read_only` works while a window has the project open.
+        Labels follow their pictures when frames were added, deleted, renamed or reordered. `accept_change` also keeps
+        them where a picture has changed in place; results there are then stale.
+        `read_only` changes nothing on disk, and works while a window has the project open.
         """
-        path = Path(path).resolve()
+        path, control = Path(path).resolve(), control or Control()
         with ExitStack() as on_failure:
             store = Store(path, read_only)
-            on_failure.callback(store.close)
+            on_failure.callback(store.close, tidy=False)
+            old = store.contents
             if source is None:
-                source = on_failure.enter_context(open_recorded_source(store.contents.source, path, control))
-            check_source(store.contents.source, source, path, accept_change and not read_only)
-            project = cls(Document(store, source, read_only))
+                source = on_failure.enter_context(linking.open_recorded_source(old.source, path, control))
+            store.contents = linking.linked(store, source, accept_change, control)
             if not read_only:
-                store.start_writing()
-                project._link()
+                linking.record_frames(store.contents, source, control)
+                store.unsaved.update(old.changes_to(store.contents))
+                with suppress(NotSaved):  # the first edit says so
+                    store.save()
+            project = cls(Document(store, source, read_only))
+            project.notices += linking.describe_changes(old, store.contents)
+            project._compare_with_last_used()
+            for sentence in project.notices:
+                control.notice(sentence)
             on_failure.pop_all()
         return project
 
-    def _link(self) -> None:
-        old, new = self._document.contents.source, SourceRecord.of(self.source, self.path)
-        values: dict[Key, Any] = {SOURCE: new}
-        if new.fingerprint != old.fingerprint:
-            values[FOUND_CUTS] = FoundCuts()
-            for index, result in self._document.contents.results.items():
-                values["results", index] = replace(result, basis=NO_LONGER_VALID)
-        if new != old:
-            with suppress(NotSaved):  # the first edit says so
-                self._document.apply(values)
-        location.remember(self.source, self.path)
+    def _compare_with_last_used(self) -> None:
+        """A look at an earlier copy must not make it the one that the source opens. Editing it does."""
+        if later := location.later_copy(self.source, self.path, self._document.contents.identity):
+            self.notices.append(f"You last worked on another copy of this project: {later}")
+            edited = False
+
+            def remember_once_edited(_: Change) -> None:
+                nonlocal edited
+                if self.history.done and not edited:
+                    edited = True
+                    self._remember()
+
+            self.listeners.append(remember_once_edited)
+        elif not self._document.read_only:
+            self._remember()
+
+    def _remember(self) -> None:
+        location.remember(self.source, self.path, self._document.contents.identity)
 
     @property
     def path(self) -> Path:
@@ -131,7 +151,7 @@ class Project:
     @property
     def unsaved(self) -> bool:
         """Whether there is work that the disk refused."""
-        return bool(self._document.store.unsaved)
+        return self._document.store.refused
 
     @property
     def undo_name(self) -> str | None:
@@ -152,12 +172,13 @@ class Project:
     def save_as(self, path: str | PathLike[str]) -> None:
         """Go on in a new file, with any work that could not be saved. Undo and running jobs carry on."""
         self._document.check_writable()
-        self._document.store.move_to(Path(path).resolve())
-        self._link()
+        path, identity = Path(path).resolve(), Identity(self._document.contents.identity.project)
+        self._document.store.move_to(path, {SOURCE: SourceRecord.of(self.source, path), IDENTITY: identity})
+        self._remember()
 
     def close(self) -> None:
         """Close the file and the source. Work that is `unsaved` gets a last try, and is otherwise lost."""
-        if self.unsaved and not self._document.read_only:
+        if (self.unsaved or self._document.store.unsaved) and not self._document.read_only:
             with suppress(NotSaved):
                 self.save()
         self._document.read_only = True

@@ -1,8 +1,10 @@
 """What a project holds. Records are small and never change; their pixels are in blobs on disk."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import secrets
+import uuid
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -13,6 +15,12 @@ from ..media import Source
 from ..runtime.errors import LabelPropError
 
 Merges: TypeAlias = tuple[tuple[int, int], ...]
+Moves: TypeAlias = dict[int, int]  # frames' old numbers, and their new ones
+
+
+def new_id() -> int:
+    """A stamp, a lineage or a blob's id. It is random, so that copies of a project never give one to two things."""
+    return 1 + secrets.randbelow(2**63 - 1)
 
 
 @dataclass(eq=False, slots=True)
@@ -52,6 +60,31 @@ class Paint:
         return [blob for blob in (self.strokes, self.accepted, self.scribbles) if blob]
 
 
+@dataclass(frozen=True, slots=True)
+class FrameRecord:
+    """Which picture a frame shows."""
+
+    digest: str
+    name: str  # its file's, or empty if the source's frames have only numbers
+
+    @classmethod
+    def of(cls, source: Source, index: int) -> Self:
+        return cls(source.digest(index), source.name(index) if source.has_own_names else "")
+
+
+@dataclass(frozen=True, slots=True)
+class DetachedPaint:
+    """Paint whose picture is no longer in the source."""
+
+    paint: Paint
+    frame: FrameRecord
+    successor: str | None  # the digest of the picture that took its place
+
+    @property
+    def blobs(self) -> list[Blob]:
+        return self.paint.blobs
+
+
 class Link(NamedTuple):
     """The propagated frame that a group went on from, with the stamps that its result and paint had."""
 
@@ -84,6 +117,15 @@ class Result:
     @property
     def blobs(self) -> list[Blob]:
         return [self.pixels]
+
+
+def blobs_of(value: object) -> Iterator[Blob]:
+    """The blobs of a record, or of a tuple of records."""
+    if isinstance(value, tuple):
+        for part in value:
+            yield from blobs_of(part)
+    else:
+        yield from getattr(value, "blobs", ())
 
 
 @dataclass(frozen=True)
@@ -122,6 +164,7 @@ class SourceRecord:
     fingerprint: str
     frames: int
     size: Size
+    format_1: bool = False  # the fingerprint, and the frames' order and orientation, are still those of format 1
 
     @classmethod
     def of(cls, source: Source, project_path: Path) -> Self:
@@ -133,10 +176,27 @@ class SourceRecord:
                 relative = Path(os.path.relpath(place, project_path.parent)).as_posix()
         return cls(path, relative, source.fingerprint, len(source), (int(source.size[0]), int(source.size[1])))
 
+    def places(self, project_path: Path) -> list[Path]:
+        """Those that exist of the source's old place and the same place relative to the project."""
+        places = ((project_path.parent / place).resolve() for place in (self.path, self.relative_path) if place)
+        return [place for place in dict.fromkeys(places) if os.path.exists(place)]  # noqa: PTH110 - it never raises
+
+
+def _new_uuid() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Identity:
+    project: str = field(default_factory=_new_uuid)  # all copies of a project share it
+    file: str = field(default_factory=_new_uuid)  # new when the project is saved under another name
+
 
 # A field of `Contents`, and a frame for the fields that hold one value a frame.
 Key: TypeAlias = tuple[str, int | None]
 SOURCE: Key = ("source", None)
+IDENTITY: Key = ("identity", None)
+DETACHED: Key = ("detached", None)
 CLASSES: Key = ("class_list", None)
 CUT_EDITS: Key = ("cut_edits", None)
 FOUND_CUTS: Key = ("found_cuts", None)
@@ -147,12 +207,15 @@ class Contents:
     """Every record, by key. A frame that has none reads as None."""
 
     source: SourceRecord
+    identity: Identity
     class_list: ClassRecord = ClassRecord()
     cut_edits: CutEdits = CutEdits()
     found_cuts: FoundCuts = FoundCuts()
     paint: dict[int, Paint] = field(default_factory=dict)
     results: dict[int, Result] = field(default_factory=dict)
     reviewed: dict[int, bool] = field(default_factory=dict)
+    frames: dict[int, FrameRecord] = field(default_factory=dict)  # at least those with paint or a result
+    detached: tuple[DetachedPaint, ...] = ()
 
     def __getitem__(self, key: Key) -> Any:
         name, frame = key
@@ -167,6 +230,18 @@ class Contents:
         else:
             getattr(self, name)[frame] = value
 
-    def copy(self) -> "Contents":
-        by_frame = self.paint.copy(), self.results.copy(), self.reviewed.copy()
-        return Contents(self.source, self.class_list, self.cut_edits, self.found_cuts, *by_frame)
+    def update(self, values: Mapping[Key, Any]) -> None:
+        for key, value in values.items():
+            self[key] = value
+
+    def copy(self) -> Self:
+        by_frame: dict[str, Any] = {name: part.copy() for name, part in vars(self).items() if isinstance(part, dict)}
+        return replace(self, **by_frame)
+
+    def changes_to(self, new: Self) -> dict[Key, Any]:
+        """The values with which `update` makes these records equal to the new ones."""
+        keys: list[Key] = []
+        for name, value in vars(self).items():
+            frames = value.keys() | getattr(new, name).keys() if isinstance(value, dict) else [None]
+            keys += ((name, frame) for frame in frames)
+        return {key: new[key] for key in keys if new[key] != self[key]}

@@ -43,6 +43,8 @@ class ResultEdits:
 
     def _start(self, plan: Sequence[planning.PlannedSpan], end: int | None = None) -> Run:
         work = [planned for planned in plan if planned.span.anchors and planned.wanted]
+        if not work:  # "up to date" would be untrue of an overwritten source
+            self._document.source.check_unchanged()
         # Frames of a shot without a keyframe go back to being unlabelled.
         orphans = [
             i
@@ -52,7 +54,7 @@ class ResultEdits:
             if i in self._document.contents.results
         ]
         step = Step("Propagate", None)
-        run = Run(self._document.store, self._document.snapshot, step, work, end)
+        run = Run(self._document.store, self._document.snapshot, step, work, end, self._document.identify_frame)
         if orphans:
             self._document.extend(step, {(name, index): None for index in orphans for name in ("results", "reviewed")})
         return run
@@ -65,9 +67,12 @@ class ResultEdits:
         values: dict[Key, Any] = {("results", index): result}
         if index in self._document.contents.reviewed and not (isinstance(edit, Correction) and edit.index == index):
             values["reviewed", index] = None
-        self._document.extend(edit.step, values, durable=False)
+        self._document.extend(edit.step, values, in_batch=isinstance(edit, Run))
         return True
 
     def finish(self, run: Run) -> None:
-        """End a run, whether it was completed, cancelled or failed. What it delivered stays."""
+        """End a run, whether it was completed, cancelled or failed. What it delivered stays, and is now saved."""
         run.finished = True
+        store = self._document.store
+        if store.unsaved and not (store.refused or self._document.read_only):
+            self._document.apply({})

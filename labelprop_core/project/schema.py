@@ -1,20 +1,28 @@
-"""The tables of a project file, and records as their rows."""
+"""The tables of a project file, and records as their rows. A change here needs its step in `migrations`."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from ..labels.classes import LabelClass
+from ..runtime.errors import LabelPropError
+from .database import ask
 from .records import (
+    DETACHED,
     Basis,
     Blob,
     ClassRecord,
     Contents,
     CutEdits,
+    DetachedPaint,
     FoundCuts,
+    FrameRecord,
+    Identity,
     Key,
     Link,
     Paint,
@@ -23,9 +31,10 @@ from .records import (
     SourceRecord,
 )
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LblP")
 
+# Detached paint is in `paint` and `scribbles` like any other, under the negative frame number of its `detached` row.
 TABLES = f"""
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
@@ -35,17 +44,33 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE blobs (id INTEGER PRIMARY KEY, crc32 INTEGER, data BLOB);
 CREATE TABLE paint (frame INTEGER PRIMARY KEY, role TEXT, strokes INTEGER, strokes_size INTEGER, accepted INTEGER,
     accepted_size INTEGER, areas TEXT, stamp INTEGER, lineage INTEGER, merges_seen INTEGER);
+CREATE TABLE scribbles (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
 CREATE TABLE results (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, basis TEXT, stamp INTEGER,
     merges_seen INTEGER, error REAL, class_errors BLOB);
 CREATE TABLE reviewed (frame INTEGER PRIMARY KEY);
+CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB);
+CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT);
 COMMIT;
 """
 
 DELETE_UNUSED_BLOBS = """
 DELETE FROM blobs WHERE id NOT IN (
-    SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM results
-    UNION SELECT json_extract(value, '$[0]') FROM settings WHERE name LIKE 'scribbles/%')
+    SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM scribbles
+    UNION SELECT pixels FROM results)
 """
+
+
+def format_of(database: sqlite3.Connection, path: Path) -> int:
+    """The format of the file at `path`, if it is a project that this release can read."""
+    version = ask(database, "PRAGMA user_version")
+    if ask(database, "PRAGMA application_id") != APPLICATION_ID or version < 1:
+        raise LabelPropError(f"{path} is not a LabelProp project")
+    if version > FORMAT:
+        raise LabelPropError(
+            f"{path} has format {version}, from a newer LabelProp. "
+            f"This one reads up to format {FORMAT}; update it to open the project."
+        )
+    return version
 
 
 def _json(value: object) -> str:
@@ -55,34 +80,55 @@ def _json(value: object) -> str:
 _basis_json = lru_cache(16)(_json)  # a whole span shares one
 
 
-def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
-    table, frame = key
-    row: tuple[object, ...]
-    if table == "paint":
-        database.execute("DELETE FROM settings WHERE name = ?", (f"scribbles/{frame}",))
-        if value and value.scribbles:
-            write(database, (f"scribbles/{frame}", None), [value.scribbles.id, value.scribbles.size])
-    if frame is None:
-        table, row = "settings", (key[0], _json(value))
-    elif value is None:
-        database.execute(f"DELETE FROM {table} WHERE frame = ?", (frame,))
-        return
-    elif isinstance(value, Paint):
-        accepted = (value.accepted.id, value.accepted.size) if value.accepted else (None, None)
-        row = (frame, value.role.value, value.strokes.id, value.strokes.size, *accepted, _json(value.areas))
-        row += (value.stamp, value.lineage, value.merges_seen)
-    elif isinstance(value, Result):
-        row = (frame, value.pixels.id, value.pixels.size, _basis_json(value.basis), value.stamp, value.merges_seen)
-        row += (value.error, value.class_errors)
-    else:
-        row = (frame,)
+def _put(database: sqlite3.Connection, table: str, *row: object) -> None:
     database.execute(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
 
-def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -> tuple[Contents, int]:
-    """Every record, and the first stamp that has never been used."""
-    settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
-    contents = Contents(SourceRecord(**{**settings["source"], "size": tuple(settings["source"]["size"])}))
+def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
+    table, frame = key
+    if table == "paint":
+        write(database, ("scribbles", frame), value and value.scribbles)
+    if key == DETACHED:
+        for each in ("detached", "paint", "scribbles"):
+            database.execute(f"DELETE FROM {each} WHERE frame < 0")
+        for number, entry in enumerate(value, -len(value)):
+            _put(database, table, number, entry.frame.digest, os.fsencode(entry.frame.name), entry.successor)
+            write(database, ("paint", number), entry.paint)
+    elif frame is None:
+        _put(database, "settings", table, _json(value))
+    elif value is None:
+        database.execute(f"DELETE FROM {table} WHERE frame = ?", (frame,))
+    else:
+        _put(database, table, frame, *_columns(value))
+
+
+def _columns(value: object) -> tuple[object, ...]:
+    match value:
+        case Blob():
+            return value.id, value.size
+        case Paint():
+            pixels = *_columns(value.strokes), *(_columns(value.accepted) or (None, None))
+            return value.role.value, *pixels, _json(value.areas), value.stamp, value.lineage, value.merges_seen
+        case Result():
+            summary = value.error, value.class_errors
+            return *_columns(value.pixels), _basis_json(value.basis), value.stamp, value.merges_seen, *summary
+        case FrameRecord():
+            return value.digest, os.fsencode(value.name)  # a file's name need not be valid UTF-8
+    return ()
+
+
+def read_settings(database: sqlite3.Connection) -> dict[str, Any]:
+    return {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
+
+
+def source_record(fields: dict[str, Any]) -> SourceRecord:
+    return SourceRecord(**{**fields, "size": tuple(fields["size"])})
+
+
+def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -> Contents:
+    """Every record. `saved_blob` makes a blob of an id and a size in bytes."""
+    settings = read_settings(database)
+    contents = Contents(source_record(settings["source"]), Identity(**settings["identity"]))
     if listed := settings.get("class_list"):
         contents.class_list = ClassRecord(
             tuple(LabelClass(entry["id"], entry["name"], tuple(entry["colour"])) for entry in listed["classes"]),
@@ -102,15 +148,19 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
         before, after, link, touch_ups = json.loads(text)
         return Basis(before, after, link and Link(*link), frozenset(touch_ups))
 
+    scribbles = {frame: blob(*pixels) for frame, *pixels in database.execute("SELECT * FROM scribbles")}
     for row in database.execute("SELECT * FROM paint"):
         frame, role, strokes, size, accepted, accepted_size, areas, stamp, lineage, merges_seen = row
-        pixels = blob(strokes, size), accepted and blob(accepted, accepted_size)
+        layers = blob(strokes, size), accepted and blob(accepted, accepted_size)
         by_class = {int(class_id): area for class_id, area in json.loads(areas).items()}
-        scribbles = settings.get(f"scribbles/{frame}")
-        contents.paint[frame] = Paint(
-            Role(role), *pixels, by_class, stamp, lineage, merges_seen, scribbles and blob(*scribbles)
-        )
+        contents.paint[frame] = Paint(Role(role), *layers, by_class, stamp, lineage, merges_seen, scribbles.get(frame))
+    contents.detached = tuple(
+        DetachedPaint(contents.paint.pop(number), FrameRecord(digest, os.fsdecode(name)), successor)
+        for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
+    )
     for frame, blob_id, size, text, *rest in database.execute("SELECT * FROM results"):
         contents.results[frame] = Result(saved_blob(blob_id, size), basis(text), *rest)
     contents.reviewed = {frame: True for (frame,) in database.execute("SELECT * FROM reviewed")}
-    return contents, settings["next_stamp"]
+    for frame, digest, name in database.execute("SELECT * FROM frames"):
+        contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))
+    return contents

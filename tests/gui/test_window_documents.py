@@ -137,6 +137,41 @@ def test_a_changed_source_is_noticed(blank, clip, offer, label):
     assert blank.labels[10, 10] == label
 
 
+def test_labels_follow_their_pictures_when_a_frame_is_deleted_and_another_added(blank, clip):
+    blank.go_to(5)
+    blank.stroke((10, 10))
+    blank.press("Ctrl+W")
+    (clip / "00002.png").unlink()
+    write_images(clip, {13: sliding_box(seed=1)[0][0]})
+    blank.open(clip)
+    assert blank.snapshot.keyframes == [4] and "has changed" in blank.message
+
+
+def test_a_source_overwritten_while_open_is_opened_again_and_a_retouched_keyframe_kept(keyed, clip, truth):
+    write_images(clip, {0: sliding_box(seed=1)[0][0]})
+    keyed.press("Ctrl+B")
+    assert "overwritten" in keyed.message and not keyed.snapshot.contents.results
+    keyed.take_offer("Open it again")
+    assert keyed.snapshot.keyframes == [12] and "00000" in keyed.message
+    keyed.take_offer("Keep my labels")
+    assert np.array_equal(keyed.labels, truth[0])
+
+
+@pytest.mark.parametrize(("offer", "label"), [("Find the project…", BOX), ("Start a new project", VOID)])
+def test_a_saved_file_that_is_gone_is_asked_for(blank, clip, tmp_path, monkeypatch, offer, label):
+    blank.session.project.save_as(tmp_path / "work" / "saved.labelprop")
+    blank.stroke((10, 10))
+    blank.press("Ctrl+W")
+    moved = (tmp_path / "work" / "saved.labelprop").rename(tmp_path / "moved.labelprop")
+    blank.open(clip)
+    assert not blank.session.is_open and "saved.labelprop" in blank.message
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(moved), ""))
+    blank.take_offer(offer)
+    blank.press("Ctrl+W")
+    blank.open(clip)
+    assert blank.labels[10, 10] == label
+
+
 def test_work_that_a_full_disk_refuses_is_saved_elsewhere(blank, tmp_path, monkeypatch):
     blank.session.project._document.store._database.execute("PRAGMA max_page_count = 1")
     noise = np.random.default_rng(0).integers(WALL, BOX + 1, blank.labels.shape).astype(np.uint8)

@@ -1,5 +1,6 @@
 """Reading the frame to show, and its neighbours before they are asked for."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from labelprop_core.labels.arrays import Labels, Picture
 from labelprop_core.labels.result import CERTAIN, FrameResult
 from labelprop_core.project import Change, Project, Snapshot
+from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
 
 from .jobs import Jobs
@@ -21,7 +23,7 @@ class Frame:
     picture: Picture
     result: FrameResult
     has_probabilities: bool  # without them, only the result's labels mean anything
-    problem: str = ""  # why the picture is blank
+    problem: LabelPropError | None = None  # why the picture is blank
 
     @property
     def labels(self) -> Labels:
@@ -39,7 +41,7 @@ def _read(snapshot: Snapshot, index: int, with_probabilities: bool, earlier: Fra
     try:
         return Frame(index, snapshot.source[index], result, with_probabilities)
     except LabelPropError as error:
-        return Frame(index, np.full((*snapshot.source.size, 3), 64, np.uint8), result, with_probabilities, str(error))
+        return Frame(index, np.full((*snapshot.source.size, 3), 64, np.uint8), result, with_probabilities, error)
 
 
 class FrameReader(QObject):
@@ -111,11 +113,16 @@ class FrameReader(QObject):
             (index, with_probabilities), snapshot = needs[0], self._project.snapshot()
             earlier, was_asked_for = self._held.get(index), index == self.index
             self._reading, self._reading_is_outdated = index, False
+            identify = self._project.identify_frame if earlier and was_asked_for and not self._playing else None
+
+            def work(_: Control) -> Frame:
+                if identify:  # the annotator has stopped here, and a first stroke should not wait for this
+                    with suppress(LabelPropError):
+                        identify(index)
+                return _read(snapshot, index, with_probabilities, earlier)
+
             self._jobs.start(
-                "frames",
-                lambda _: _read(snapshot, index, with_probabilities, earlier),
-                lambda frame: self._arrived(frame, was_asked_for),
-                ended=self._reading_ended,
+                "frames", work, lambda frame: self._arrived(frame, was_asked_for), ended=self._reading_ended
             )
 
     def _reading_ended(self) -> None:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QRectF, Signal
 
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.labels.classes import LabelClass
+from labelprop_core.media import SourceOverwritten
 from labelprop_core.methods import DEFAULT_METHOD
 from labelprop_core.motion import Footage
 from labelprop_core.project import Change, NotSaved, Project, Snapshot
@@ -55,6 +56,7 @@ class Session(QObject):
     chosen = Signal()  # the choices or the look
     told = Signal(Notice)
     not_saved = Signal(str)
+    source_overwritten = Signal(str)
     pointed_at = Signal(QRectF)  # a part of the picture that the canvas should zoom to
 
     footage: Footage
@@ -179,6 +181,8 @@ class Session(QObject):
         """Show an error. One that the annotator cannot put right is logged too."""
         if isinstance(error, NotSaved):
             self.not_saved.emit(str(error))
+        elif isinstance(error, SourceOverwritten) and self.is_open:
+            self.source_overwritten.emit(str(error))
         elif isinstance(error, LabelPropError | OSError):
             self.told.emit(Notice(str(error), is_problem=True, stays=stays))
         else:
@@ -206,8 +210,12 @@ class Session(QObject):
 
     def _on_shown(self) -> None:
         self.shown_changed.emit()
+        unreadable = self.shown.problem if self.shown else None
+        if isinstance(unreadable, SourceOverwritten):
+            self.report(unreadable)
+            return
         # Damage to a video comes to light as it is read.
-        problems = [*self.project.source.problems, self.shown.problem if self.shown else ""]
+        problems = [*self.project.source.problems, str(unreadable or "")]
         if news := [problem for problem in problems if problem and problem not in self._problems_told]:
             self._problems_told.update(news)
             self.report(LabelPropError(" ".join(news[:3])))

@@ -22,7 +22,7 @@ def random_edit(project, random, deliveries):
         deliveries.extend(worked(run))
 
     edits = [
-        (12, lambda: deliveries and project.deliver(deliveries.pop(0))),
+        (12, lambda: deliveries and project.deliver(deliveries.pop(0)) and project.save()),
         (6, lambda: project.paint(frame, region, random.choice([one, other, VOID]), only_void=random.random() < 0.2)),
         (2, lambda: project.set_keyframe(frame, halves(one, other))),
         (2, lambda: project.takes_touch_ups(frame) or project.scribble(frame, region, one)),

@@ -72,3 +72,11 @@ def everything(now):
         "scribbles": [None if (each := now.scribbles(i)) is None else each.tobytes() for i in range(len(now.source))],
         "errors": (now.error_curve().tobytes(), now.error_curve(1).tobytes()),
     }
+
+
+def ids_in_project(project):
+    """Every stamp, lineage and blob id."""
+    contents = project.snapshot().contents
+    records = [*contents.paint.values(), *contents.results.values()]
+    lineages = {paint.lineage for paint in contents.paint.values()}
+    return lineages | {record.stamp for record in records} | {blob.id for record in records for blob in record.blobs}

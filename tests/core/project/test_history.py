@@ -89,6 +89,7 @@ def test_results_stay_out_of_memory(tmp_path):
         tracemalloc.start()
         for index in run.frames[:300]:
             project.deliver(run.pack(noise(random, index, size)))
+        project.finish(run)
         gc.collect()
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()

@@ -8,21 +8,22 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from labelprop_core import media
-from labelprop_core.project import SUFFIX, Project, SourceChanged, SourceMissing
+from labelprop_core.project import SUFFIX, Project, ProjectMissing, SourceChanged, SourceMissing
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
 
 from ..file_dialogs import ask_for_file, ask_for_folder, ask_for_new_file
-from ..session import Session
+from ..session import Notice, Session
 from ..settings import Recent
 
 _VIDEOS = "Videos and projects (*.mp4 *.mov *.mkv *.avi *.webm *.m4v *.mts *.ts *.mpg *.labelprop);;All files (*)"
+_PROJECTS = f"Projects (*{SUFFIX})"
 
 
-def _with_source(path: Path, control: Control, open_project: Callable[[media.Source], Project]) -> Project:
+def _with_source(path: Path, control: Control, open_project: Callable[..., Project]) -> Project:
     source = media.open_source(path, control)
     try:
-        return open_project(source)
+        return open_project(source, control=control)
     except BaseException:
         source.close()
         raise
@@ -33,6 +34,7 @@ class Documents(QObject):
         super().__init__(session)
         self._session, self._window = session, window
         session.not_saved.connect(self._offer_to_save_elsewhere)
+        session.source_overwritten.connect(self._offer_to_open_again)
 
     def choose_file(self) -> None:
         if path := ask_for_file(self._session.settings, "Open a video or a project", _VIDEOS):
@@ -46,21 +48,26 @@ class Documents(QObject):
         """Open a project, or a source with the project that it had before. A failure keeps what is open."""
         session, path = self._session, path.resolve()
         if session.is_open and path in self._own_paths():
-            session.tell(f"{path.name} is already open.")
+            session.tell(f"{path.name} is already open.", {"Open it again": self.open_again})
         elif path.suffix.lower() == SUFFIX:
             self.open_with(path, lambda control: Project.open(path, control=control))
         else:
             self.open_with(path, lambda control: _with_source(path, control, Project.for_source))
 
+    def open_again(self) -> None:
+        """Close the project and open it with its source as that is now."""
+        project = self._session.project
+        if self.close():
+            self.open(project.source.path or project.path)
+
     def open_with(
         self, path: Path, work: Callable[[Control], Project], then: Callable[[], object] | None = None
     ) -> None:
-        """Show the project that `work` returns, or offer remedies if its source has moved or changed."""
+        """Show the project that `work` returns, or offer remedies if it or its source has moved or changed."""
         session = self._session
 
         def refused(problem: LabelPropError) -> None:
-            offers = self._remedies(path, problem) if isinstance(problem, SourceMissing | SourceChanged) else {}
-            session.warn(str(problem), offers)
+            session.warn(str(problem), self._remedies(path, problem))
 
         session.jobs.cancel("open")
         session.jobs.start(
@@ -101,7 +108,7 @@ class Documents(QObject):
     def save_as(self) -> None:
         project = self._session.project
         proposed = f"{self._session.source_path.stem}{SUFFIX}"
-        if path := ask_for_new_file(self._session.settings, "Save the project as", f"Projects (*{SUFFIX})", proposed):
+        if path := ask_for_new_file(self._session.settings, "Save the project as", _PROJECTS, proposed):
             project.save_as(path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX))
             self._remember()
             self.save()
@@ -126,10 +133,22 @@ class Documents(QObject):
         places = {entry.project: entry.frame for entry in session.settings.recent()}
         session.open(project, places.get(str(project.path), 0))
         self._remember()
+        if project.notices:
+            self._tell_what_opening_found()
         if then:
             then()
 
-    def _remedies(self, path: Path, problem: SourceMissing | SourceChanged) -> dict[str, Callable[[], object]]:
+    def _tell_what_opening_found(self) -> None:
+        project = self._session.project
+        text, offers = " ".join(project.notices), {}
+        if project.has_paint_for_changed_pictures():
+            text += " If the pictures now in their places show the same, you can keep your labels on those."
+            offers["Keep my labels"] = project.keep_paint_on_changed_pictures
+        self._session.told.emit(Notice(text, offers, stays=True))
+
+    def _remedies(self, path: Path, problem: LabelPropError) -> dict[str, Callable[[], object]]:
+        if not isinstance(problem, ProjectMissing | SourceMissing | SourceChanged):
+            return {}
         project_path = problem.project_path
 
         def relink(source: Path | None, accept_change: bool = False) -> None:
@@ -143,6 +162,12 @@ class Documents(QObject):
         def keep_labels() -> None:
             self.open_with(path, lambda control: Project.open(project_path, accept_change=True, control=control))
 
+        def find_project() -> None:
+            if found := ask_for_file(self._session.settings, "Where is the project now?", _PROJECTS):
+                self.open_with(found, lambda control: _with_source(path, control, partial(Project.open, found)))
+
+        if isinstance(problem, ProjectMissing):
+            return {"Find the project…": find_project, "Start a new project": start_afresh}
         finders: dict[str, Callable[[], object]] = {
             "Find the video…": lambda: relink(ask_for_file(self._session.settings, "Where is the video now?", _VIDEOS)),
             "Find the folder…": lambda: relink(ask_for_folder(self._session.settings, "Where are the frames now?")),
@@ -157,6 +182,9 @@ class Documents(QObject):
     def _remember(self) -> None:
         session, project = self._session, self._session.project
         session.settings.remember(Recent(str(project.path), str(session.source_path), session.index))
+
+    def _offer_to_open_again(self, reason: str) -> None:
+        self._session.warn(reason, {"Open it again": self.open_again})
 
     def _offer_to_save_elsewhere(self, reason: str) -> None:
         self._session.warn(reason, {"Save elsewhere…": self.save_as, "Try again": self.save})

@@ -1,0 +1,81 @@
+"""The source of a project of format 1, which knew it by samples alone, and ordered or turned some otherwise."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ..media import Source
+from ..runtime.errors import LabelPropError
+from . import codec
+from .records import Blob, Contents, Moves, SourceRecord
+from .store import Store
+
+
+def frame_order(source: Source) -> list[int]:
+    """The source's frames in the order that format 1 gave them."""
+    return sorted(range(len(source)), key=source.format_1_index)
+
+
+def is_labelled_source(record: SourceRecord, source: Source, project_path: Path) -> bool:
+    """Samples can miss a difference. So if the labelled source is still in its place, all of it is compared."""
+    from ..media import open_source
+
+    if record.fingerprint != source.format_1_fingerprint:
+        return False
+    places = record.places(project_path)
+    if not (source.path and source.path.resolve() in places):
+        for place in places:
+            with suppress(LabelPropError), open_source(place) as original:
+                if original.format_1_fingerprint == record.fingerprint:
+                    return original.fingerprint == source.fingerprint
+    return True
+
+
+def labelled_frames(record: SourceRecord, source: Source, project_path: Path) -> Moves | None:
+    """Where the labelled frames are in the source, which may be a folder that has grown at its ends since."""
+    from ..media.fingerprint import sample_file
+    from ..media.folder import FolderSource
+
+    order = frame_order(source)
+    if len(source) == record.frames:
+        return dict(enumerate(order)) if is_labelled_source(record, source, project_path) else None
+    if len(source) < record.frames or not isinstance(source, FolderSource):
+        return None
+    # What `FolderSource.format_1_fingerprint` gives for each stretch of that many files.
+    pieces, length = max(2, 1024 // record.frames), hashlib.sha256().digest_size
+    samples = memoryview(b"".join(sample_file(source.files[index], pieces, 1 << 12) for index in order))
+    starts = [
+        start
+        for start in range(len(source) - record.frames + 1)
+        if hashlib.sha256(samples[start * length : (start + record.frames) * length]).hexdigest() == record.fingerprint
+    ]
+    return dict(enumerate(order[starts[0] : starts[0] + record.frames])) if len(starts) == 1 else None
+
+
+def turned(contents: Contents, source: Source, store: Store) -> Contents:
+    """The records with their pixels turned and mirrored as the source's frames are now."""
+    size = source.format_1_size
+    probe = np.arange(size[0] * size[1], dtype=np.int32).reshape(size)
+    if np.array_equal(source.from_format_1(probe), probe):
+        return contents
+
+    @cache
+    def layer(blob: Blob) -> Blob:
+        return store.new_blob(codec.pack_labels(source.from_format_1(codec.unpack_labels(store.read(blob), size))))
+
+    new = contents.copy()
+    for index, paint in contents.paint.items():
+        new.paint[index] = replace(
+            paint,
+            strokes=layer(paint.strokes),
+            accepted=paint.accepted and layer(paint.accepted),
+            scribbles=paint.scribbles and layer(paint.scribbles),
+        )
+    for index, result in contents.results.items():
+        data = codec.transformed_result(store.read(result.pixels), size, source.from_format_1)
+        new.results[index] = replace(result, pixels=store.new_blob(data))
+    return new
