@@ -3,12 +3,13 @@
 import hashlib
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ..media import Source
+from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from . import codec
 from .records import Blob, Contents, Moves, SourceRecord
@@ -56,26 +57,27 @@ def labelled_frames(record: SourceRecord, source: Source, project_path: Path) ->
     return dict(enumerate(order[starts[0] : starts[0] + record.frames])) if len(starts) == 1 else None
 
 
-def turned(contents: Contents, source: Source, store: Store) -> Contents:
-    """The records with their pixels turned and mirrored as the source's frames are now."""
-    size = source.format_1_size
-    probe = np.arange(size[0] * size[1], dtype=np.int32).reshape(size)
-    if np.array_equal(source.from_format_1(probe), probe):
-        return contents
+def turned(contents: Contents, source: Source, store: Store, control: Control) -> Contents:
+    """The records, already renumbered, with their pixels turned and mirrored as the source's frames are now."""
 
-    @cache
-    def layer(blob: Blob) -> Blob:
-        return store.new_blob(codec.pack_labels(source.from_format_1(codec.unpack_labels(store.read(blob), size))))
+    def layer(blob: Blob, index: int) -> Blob:
+        labels = codec.unpack_labels(store.read(blob), source.size)
+        return store.new_blob(codec.pack_labels(source.from_format_1(labels, index)))
 
-    new = contents.copy()
-    for index, paint in contents.paint.items():
-        new.paint[index] = replace(
-            paint,
-            strokes=layer(paint.strokes),
-            accepted=paint.accepted and layer(paint.accepted),
-            scribbles=paint.scribbles and layer(paint.scribbles),
-        )
-    for index, result in contents.results.items():
-        data = codec.transformed_result(store.read(result.pixels), size, source.from_format_1)
-        new.results[index] = replace(result, pixels=store.new_blob(data))
+    new, probe = contents.copy(), np.arange(12, dtype=np.uint16).reshape(3, 4)
+    for index in sorted(contents.paint.keys() | contents.results.keys()):
+        control.check()
+        if np.array_equal(source.from_format_1(probe, index), probe):
+            continue
+        if paint := contents.paint.get(index):
+            new.paint[index] = replace(
+                paint,
+                strokes=layer(paint.strokes, index),
+                accepted=paint.accepted and layer(paint.accepted, index),
+                scribbles=paint.scribbles and layer(paint.scribbles, index),
+            )
+        if result := contents.results.get(index):
+            turn = partial(source.from_format_1, index=index)
+            data = codec.transformed_result(store.read(result.pixels), source.size, turn)
+            new.results[index] = replace(result, pixels=store.new_blob(data))
     return new

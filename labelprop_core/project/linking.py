@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..labels.arrays import Size
 from ..media import Source
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
@@ -42,7 +41,7 @@ def linked(store: Store, source: Source, accept_change: bool, control: Control) 
     """The store's records as they apply to this source. Raises `SourceChanged` if it shows something else."""
     old = store.contents
     if old.source.format_1:
-        new = _from_format_1(store, source, accept_change)
+        new = _from_format_1(store, source, accept_change, control)
     elif old.source.fingerprint != source.fingerprint:
         new = _following_pictures(old, source, store.path, accept_change, control)
     else:
@@ -70,14 +69,14 @@ def _frame_records(source: Source, frames: Sequence[int], control: Control) -> d
     return records
 
 
-def _from_format_1(store: Store, source: Source, accept_change: bool) -> Contents:
+def _from_format_1(store: Store, source: Source, accept_change: bool, control: Control) -> Contents:
     old = store.contents
     moves = format_1.labelled_frames(old.source, source, store.path)
     same = moves is not None
-    if moves is None or old.source.size != tuple(source.format_1_size):
-        _check_accepted(old.source, source, source.format_1_size, store.path, accept_change)
+    if moves is None or old.source.size != tuple(source.size):
+        _check_accepted(old.source, source, store.path, accept_change)
         moves = dict(enumerate(format_1.frame_order(source)))
-    new = format_1.turned(following.renumbered(old, moves), source, store)
+    new = format_1.turned(following.renumbered(old, moves), source, store, control)
     if not same:
         new.found_cuts = FoundCuts()
         new.results = {index: replace(result, basis=NO_LONGER_VALID) for index, result in new.results.items()}
@@ -88,21 +87,21 @@ def _from_format_1(store: Store, source: Source, accept_change: bool) -> Content
 
 def _following_pictures(old: Contents, source: Source, path: Path, accept_change: bool, control: Control) -> Contents:
     if old.source.size != tuple(source.size):
-        _check_accepted(old.source, source, source.size, path, accept_change=False)
+        _check_accepted(old.source, source, path, accept_change=False)
     frames = _frame_records(source, range(len(source)), control)
     moves = matching.same_pictures(old.frames, frames, old.paint)
     painted = {old.frames[index].digest for index in old.paint} | {entry.frame.digest for entry in old.detached}
     # Two clips may well share a few black frames or a title, which nobody paints.
     shares_paint = not painted.isdisjoint(frame.digest for frame in frames.values())
     if not shares_paint and 2 * len(moves) < min(len(old.frames), len(frames)):
-        _check_accepted(old.source, source, source.size, path, accept_change)
+        _check_accepted(old.source, source, path, accept_change)
     successors = matching.successors(old.frames, old.source.frames, frames, moves)
     return following.followed(old, frames, moves, successors, keep_results=accept_change)
 
 
-def _check_accepted(record: SourceRecord, source: Source, size: Size, path: Path, accept_change: bool) -> None:
-    """For a source that does not show the labelled pictures, and whose frames have this size."""
-    name = source.path or "The source"
+def _check_accepted(record: SourceRecord, source: Source, path: Path, accept_change: bool) -> None:
+    """For a source that does not show the labelled pictures."""
+    name, size = source.path or "The source", source.size
     if (len(source), tuple(size)) != (record.frames, record.size):
         raise SourceChanged(
             f"{name} is not what was labelled in {path.name}: it has {len(source)} frames of {size[1]}x{size[0]}, "

@@ -168,21 +168,20 @@ def test_copies_of_format_1_share_ids_only_for_what_they_share(folder):
 
 
 class Reread(ArraySource):
-    """The frames as a release might read them that turns and reverses what the first one showed."""
+    """The frames as a release might read them that mirrors and reverses what the first one showed."""
 
     def __init__(self, first):
-        super().__init__([np.rot90(picture) for picture in reversed(list(first))])
+        super().__init__([np.fliplr(picture) for picture in reversed(list(first))])
         self.first = first
 
     format_1_fingerprint = property(lambda self: self.first.format_1_fingerprint)
     fingerprint = property(lambda self: self.first.fingerprint)
-    format_1_size = SIZE
 
     def format_1_index(self, index):
         return len(self) - 1 - index
 
-    def from_format_1(self, plane):
-        return np.rot90(plane)
+    def from_format_1(self, plane, index):
+        return np.fliplr(plane)
 
 
 @pytest.mark.parametrize("name", ["clip", "groups"])
@@ -193,8 +192,8 @@ def test_labels_follow_frames_that_are_now_ordered_and_turned_otherwise(folder, 
             with Project.open(path, Reread(old.source), read_only=read_only) as project:
                 for index in range(16):
                     was, now = old.snapshot().result(15 - index), project.snapshot().result(index)
-                    assert np.array_equal(now.ids, np.rot90(was.ids, axes=(1, 2)))
-                    assert np.array_equal(now.levels, np.rot90(was.levels, axes=(1, 2)))
+                    assert np.array_equal(now.ids, was.ids[..., ::-1])
+                    assert np.array_equal(now.levels, was.levels[..., ::-1])
 
 
 def test_a_folder_that_grew_before_the_migration_keeps_its_labels(folder):
