@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from labelprop_core.media import ArraySource
-from labelprop_core.motion import shots
+from labelprop_core.motion import shots, thumbnails
 from labelprop_core.motion.shots import find_cuts
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import Cancelled
@@ -66,6 +66,101 @@ def test_jolts_fast_pans_and_frames_far_apart_are_not(steps):
 
 def test_fast_driving_is_not():
     assert cuts(street(pace=12)) == cuts(street(pace=12)[::3]) == []
+
+
+def ramp(length, still=8):
+    """From 0 to 1 over `length` frames, shaped to weigh whole frames."""
+    return np.r_[np.zeros(still), np.arange(1, length + 1) / (length + 1), np.ones(still)][:, None, None, None]
+
+
+@cache
+def _drive(length):
+    return street_scene(length, SIZE).frames
+
+
+def drive(length):
+    return np.array(_drive(length))
+
+
+def dissolve(first, second, shares):
+    return list((first * (1 - shares) + second * shares).round().astype(np.uint8))
+
+
+def fade(first, second, length, held, shade):
+    """The first of two equally long clips fades out in its first half, and the second fades in."""
+    gains = np.concatenate([1 - ramp(length)[:-8], np.zeros((held, 1, 1, 1)), ramp(length)[8:]])
+    return dissolve(shade, np.concatenate([first[: len(first) // 2], second[len(first) // 2 :]]), gains)
+
+
+@pytest.mark.parametrize("bars", [0, 25])
+@pytest.mark.parametrize("length", [1, 2, 5, 15, 30, 60])
+def test_a_dissolve_is_one_cut_near_its_middle(length, bars):
+    frames = dissolve(drive(length + 16), np.array(pan([2] * (length + 16))), ramp(length))
+    (cut,) = cuts([np.pad(frame, ((bars, bars), (0, 0), (0, 0))) for frame in frames])
+    assert abs(cut - (8 + length / 2)) <= 1 + length / 5
+
+
+@pytest.mark.parametrize("start", [40, 47, 48, 49, 56])
+def test_a_dissolve_at_the_end_of_a_cached_chunk_is_found_once(start):
+    shares = np.concatenate([np.zeros((start, 1, 1, 1)), ramp(15)])
+    first, second = (np.array(pan([2] * len(shares), colour=colour)) for colour in ((150, 110, 80), (60, 90, 170)))
+    frames = dissolve(first, second, shares)
+    (cut,) = cuts(frames, frames=range(64, len(frames))) + cuts(frames, frames=range(64))
+    assert abs(cut - (start + 15)) <= 2
+
+
+def test_blended_frames_within_one_scene_are_not():
+    frames = drive(12)
+    frames[1::2] = (frames[::2] // 2 + frames[[2, 4, 6, 8, 10, 11]] // 2).astype(np.uint8)
+    assert cuts(list(frames)) == []
+
+
+@pytest.mark.parametrize("shade", [0, 255])
+@pytest.mark.parametrize(("length", "held"), [(0, 3), (3, 1), (10, 4), (25, 30)])
+def test_a_fade_is_a_cut_only_if_another_scene_comes_back(length, held, shade):
+    count = 16 + 2 * length + held
+    one, other = drive(count), np.array(pan([2] * count))
+    (cut,) = cuts(fade(one, other, length, held, shade))
+    assert 8 + length + held <= cut <= 8 + length + held + length / 3
+    assert cuts(fade(one, one, length, held, shade)) == cuts(fade(other, other, length, held, shade)) == []
+
+
+def test_fading_in_at_the_start_and_out_at_the_end_is_not():
+    assert cuts(dissolve(0, drive(28), np.concatenate([ramp(6, 4), 1 - ramp(6, 4)]))) == []
+
+
+def swell(when):
+    return np.sin(np.pi * when)
+
+
+ROWS = np.linspace(0, 1, SIZE[0])[:, None, None]
+TROUBLES = {
+    "exposure": lambda frame, when, rng: frame * (0.6 if 0.3 < when < 0.8 else 1),
+    "glare": lambda frame, when, rng: frame + (255 - frame) * 0.6 * swell(when) * (1 - ROWS),
+    "white balance": lambda frame, when, rng: frame * (1 + swell(when) * np.array([0.2, 0, -0.3])),
+    "flicker": lambda frame, when, rng: frame * (1 + 0.12 * np.sin(8 * ROWS + rng.uniform(0, 7))),
+    "dark": lambda frame, when, rng: rng.normal(0.3 * frame, 3),
+    "wiper": lambda frame, when, rng: frame * (abs(np.arange(SIZE[1]) - (when - 0.3) * 900) > 8)[:, None],
+    "tunnel": lambda frame, when, rng: rng.normal(frame * max(0.2, 1 - 1.5 * swell(when)), 1),
+    "grey": lambda frame, when, rng: frame if when < 0.3 else np.repeat(frame.mean(2, keepdims=True), 3, 2),
+}
+
+
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_changing_light_neither_makes_nor_hides_a_cut(trouble):
+    def troubled(frames):
+        rng, times = np.random.default_rng(0), np.linspace(0, 1, len(frames))
+        changed = [TROUBLES[trouble](frame.astype(float), when, rng) for frame, when in zip(frames, times, strict=True)]
+        return list(np.clip(changed, 0, 255).astype(np.uint8))
+
+    assert cuts(troubled(drive(30))) == cuts(troubled(pan([25] * 30))) == []
+    assert cuts(troubled(street() + pan([2] * 18))) == [12]
+    assert cuts(troubled(dissolve(drive(30), np.array(pan([2] * 30)), ramp(2, 14)))) == [15]
+
+
+def test_ordinary_frames_need_no_optical_flow(monkeypatch):
+    monkeypatch.setattr(thumbnails, "likeness", None)
+    assert cuts(list(drive(40))) == []
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 500)])
