@@ -15,7 +15,7 @@ from .store import Store
 
 @dataclass(frozen=True)
 class Change:
-    """States may change on any frame with any edit; this says where pixels did."""
+    """The frames whose pixels an edit changed. Any frame's state may have changed too."""
 
     frames: frozenset[int]
     everything: bool  # the classes, the cuts or the set of keyframes changed, so any frame may look different

@@ -13,7 +13,7 @@ _STRAY_MARGIN = 0.25
 
 
 class Layout:
-    """Depends on paint, classes and cuts, but not on results."""
+    """The keyframes, shots and spans. They follow from the paint, the classes and the cuts, and not from results."""
 
     def __init__(self, contents: Contents) -> None:
         self._paint, self._merges = contents.paint, contents.class_list.merges
@@ -22,7 +22,7 @@ class Layout:
         self.cuts = sorted((contents.found_cuts.frames | edits.added) - edits.removed)
         self.keyframes = sorted(index for index, paint in self._paint.items() if paint.role is Role.KEYFRAME)
         sparse = [(self._touched(index), index) for index, paint in self._paint.items() if paint.role is Role.SPARSE]
-        # The fullest first, so that one stray stroke never vouches for another.
+        # The fullest first, so that a stray stroke is never compared with another stray stroke.
         for touched, index in sorted(sparse, reverse=True):
             neighbours = self.span_around(index).anchors
             if not neighbours or min(map(self.coverage, neighbours)) <= max(MOSTLY, touched + _STRAY_MARGIN):

@@ -101,18 +101,22 @@ def _following_pictures(old: Contents, source: Source, path: Path, accept_change
 
 def _check_accepted(record: SourceRecord, source: Source, path: Path, accept_change: bool) -> None:
     """For a source that does not show the labelled pictures."""
-    name, size = source.path or "The source", source.size
+    problem, size = f"{source.path or 'The source'} is not what was labelled in {path.name}", source.size
+    advice = ""
+    if record.format_1:
+        advice = (
+            " This project is from an earlier release, which knew frames only by their numbers. If you deleted, added"
+            " or reordered frames, undo that and open the project once; after that, labels follow their pictures."
+        )
     if (len(source), tuple(size)) != (record.frames, record.size):
         raise SourceChanged(
-            f"{name} is not what was labelled in {path.name}: it has {len(source)} frames of {size[1]}x{size[0]}, "
-            f"and the labels are for {record.frames} frames of {record.size[1]}x{record.size[0]}.",
+            f"{problem}: it has {len(source)} frames of {size[1]}x{size[0]}, "
+            f"and the labels are for {record.frames} frames of {record.size[1]}x{record.size[0]}.{advice}",
             path,
             fits=False,
         )
     if not accept_change:
-        raise SourceChanged(
-            f"{name} is not what was labelled in {path.name}: its content has changed.", path, fits=True
-        )
+        raise SourceChanged(f"{problem}: its content has changed.{advice}", path, fits=True)
 
 
 def describe_changes(old: Contents, new: Contents) -> list[str]:

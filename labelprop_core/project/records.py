@@ -51,8 +51,8 @@ class Paint:
     accepted: Blob | None  # the labels under the strokes: propagated and accepted, or filled from scribbles
     areas: dict[int, int]  # pixels by label, accepted ones included
     stamp: int  # new with every change to the pixels
-    lineage: int  # new when strokes are taken back
-    merges_seen: int
+    lineage: int  # stays while strokes are added, and is new when any are taken back
+    merges_seen: int  # how many of the class merges the pixels already include
     scribbles: Blob | None  # those of the strokes from which the rest of the frame is filled
 
     @property
@@ -107,6 +107,8 @@ NO_LONGER_VALID = Basis(-1, -1, None, frozenset())
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Result:
+    """What was inferred for one frame."""
+
     pixels: Blob
     basis: Basis
     stamp: int  # kept when another frame's touch-up spreads here

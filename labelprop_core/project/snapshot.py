@@ -26,7 +26,10 @@ def on_top(strokes: Strokes | None, below: Labels) -> Labels:
 
 
 class Snapshot:
-    """A `Labelling` that later edits do not change. Any thread may read it, until the project is closed."""
+    """A `Labelling` that later edits do not change. Any thread may read it, until the project is closed.
+
+    Labels, strokes and levels are (height, width) at the source's size. Frames count from 0.
+    """
 
     def __init__(self, source: Source, store: Store, contents: Contents, layout: Layout) -> None:
         self.source, self.contents, self.layout = source, contents, layout
@@ -65,7 +68,7 @@ class Snapshot:
         return FrameState.PROPAGATED if index in self.contents.results else FrameState.UNLABELLED
 
     def states(self) -> NDArray[np.uint8]:
-        """Every frame's state, as an index into `STATES`."""
+        """Every frame's state, as an index into `STATES`, (frames,)."""
         return self._states
 
     @cached_property
@@ -135,7 +138,10 @@ class Snapshot:
         return sum(map(self.layout.coverage, self.keyframes)) < MOSTLY * len(self.keyframes)
 
     def error_curve(self, class_id: int | None = None) -> NDArray[np.float32]:
-        """Each frame's expected error, overall or for one class: 0 on keyframes, NaN where there is no result."""
+        """The share of each frame's pixels that is expected to be wrong, overall or for one class, (frames,).
+
+        It is 0 on keyframes, and NaN where there is no result.
+        """
         curve = np.full(len(self.source), np.nan, np.float32)
         if class_id is None:
             curve[self._frames_with_results] = list(map(attrgetter("error"), self._results))
@@ -156,7 +162,7 @@ class Snapshot:
     # Pixels
 
     def strokes(self, index: int) -> Strokes | None:
-        """What the annotator painted on the frame, if anything."""
+        """What the annotator painted on the frame, with UNTOUCHED elsewhere, or None if nothing."""
         return self._layer(index, "strokes", deleted=UNTOUCHED)
 
     def scribbles(self, index: int) -> Strokes | None:
@@ -181,12 +187,12 @@ class Snapshot:
         return codec.merged(labels, self._merges_since(result))
 
     def labels(self, index: int) -> Labels:
-        """The same as `result(index).labels`, several times faster."""
+        """Class ids or VOID, with all paint on top. The same as `result(index).labels`, several times faster."""
         below = self.accepted_labels(index) if self.is_keyframe(index) else self.inferred_labels(index)
         return on_top(self.strokes(index), np.full(self.source.size, VOID, np.uint16) if below is None else below)
 
     def confidence_levels(self, index: int) -> NDArray[np.uint8]:
-        """The same as `result(index).levels[0]`, several times faster."""
+        """Each label's probability, from 0 to 255. The same as `result(index).levels[0]`, several times faster."""
         result = self.contents.results.get(index)
         if self.is_keyframe(index):
             return np.full(self.source.size, CERTAIN, np.uint8)

@@ -57,8 +57,9 @@ class Documents(QObject):
     def open_again(self) -> None:
         """Close the project and open it with its source as that is now."""
         project = self._session.project
-        if self.close():
-            self.open(project.source.path or project.path)
+        source, reopen = project.source.path, partial(Project.open, project.path)
+        if source and self.close():
+            self.open_with(source, lambda control: _with_source(source, control, reopen))
 
     def open_with(
         self, path: Path, work: Callable[[Control], Project], then: Callable[[], object] | None = None
