@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from ..formats.class_files import read_classes
-from ..formats.class_list import ClassList
 from ..formats.exporting import Export
 from ..formats.importing import Masks, read_keyframes, read_strokes
 from ..formats.labelling import FrameState
+from ..formats.legend import Legend
 from ..formats.options import ExportOptions
 from ..formats.table import DEFAULT_FORMAT
 from ..labels.result import FrameResult
@@ -58,7 +58,7 @@ class OpenJob:
     source: Source
     keyframes: Masks
     strokes: Masks | None
-    classes: ClassList
+    classes: Legend
 
     def digest(self) -> str:
         """Changes with everything that the export depends on."""

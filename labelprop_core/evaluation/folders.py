@@ -5,10 +5,11 @@ from pathlib import Path
 
 from natsort import natsorted
 
+from ..formats.bundle import IMAGE_SUFFIXES
 from ..formats.matching import MASK_SUFFIX
 from ..labels.arrays import Array, Picture
 from ..media import Source
-from ..media.pictures import IMAGE_SUFFIXES, describe, read_picture
+from ..media.pictures import describe, read_picture
 from ..runtime.errors import LabelPropError
 
 
@@ -44,10 +45,10 @@ def _images_in(folder: Path) -> list[Path]:
 
 def exported_confidence(out: Path, source: Source) -> Callable[[int], Array] | None:
     """A reader of the confidence maps that `labelprop propagate --confidence` left in `out`, if it left any."""
-    files = {file.stem.casefold(): file for file in out.glob("confidence/*.png")}
+    files = {MASK_SUFFIX.sub("", file.stem.casefold()): file for file in out.glob("confidence/*.png")}
 
     def read(index: int) -> Array:
-        file = files.get(source.name(index).casefold())
+        file = files.get(MASK_SUFFIX.sub("", source.name(index).casefold()))
         if file is None:
             raise LabelPropError(f"{out / 'confidence'} has no map for frame {source.name(index)}")
         levels = read_picture(file)[..., 0]

@@ -4,23 +4,24 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from ..runtime.errors import LabelPropError
-from .class_files import parse_classes
-from .class_list import ClassList
+from .class_files import CLASS_FILES, parse_classes
+from .legend import Legend
 from .text import MAX_LIST_BYTES, parse_json, read_at_most
 
 MAX_FILES = 1_000_000
 MAX_UNPACKED_BYTES = 256 << 30
-MAX_JSON_BYTES = 256 << 20
+MAX_DOCUMENT_BYTES = 256 << 20
 MANIFEST = "manifest.json"
-CLASS_FILES = ("classes.json", "classes.csv", "labelmap.txt", "label_colors.txt", "labels.txt", "data.yaml")
-_LOSSLESS = {".png", ".bmp", ".tif", ".tiff"}
-_LOSSY = {".jpg", ".jpeg"}
+LEDGER = ".labelprop-export.json"  # the checksum of each file that the export in its folder wrote
+USUAL_MASKS = {".png", ".bmp", ".tif", ".tiff", ".pgm", ".pbm"}
+IMAGE_SUFFIXES = USUAL_MASKS | {".gif", ".jpg", ".jpeg", ".webp", ".ppm", ".pnm"}
+_LISTS = {name.lower() for name in CLASS_FILES}
 
 
 def is_litter(name: str) -> bool:
@@ -31,8 +32,11 @@ def is_litter(name: str) -> bool:
 class Bundle:
     """Any thread may read it. Where the top folder holds masks, the folders below it are not part of the bundle."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, frames: Path | None = None) -> None:
+        """`frames` is the source, which is left out if it is a folder below `path`."""
         self.path, self._root = path, path
+        self._frames = frames.resolve() if frames else None
+        self.json = lru_cache(1)(self._json)  # several readers look at a document in turn
         self._archive: zipfile.ZipFile | None = None
         self._members: dict[PurePosixPath, zipfile.ZipInfo] = {}
         if path.is_dir():
@@ -43,8 +47,11 @@ class Bundle:
             files = self._list_archive()
         else:
             self._root = path.parent
-            files = [PurePosixPath(name) for name in {path.name, *CLASS_FILES} if (path.parent / name).is_file()]
-        self.files = sorted(files)
+            files = [
+                PurePosixPath(name) for name in {path.name, LEDGER, *CLASS_FILES} if (path.parent / name).is_file()
+            ]
+        self._exported = self._exported_among(files)
+        self.files = self._preferring_own(sorted(file for file in files if file.name != LEDGER), path)
         self._by_lower_name = {str(file).lower(): file for file in self.files}
 
     def _walk(self) -> list[PurePosixPath]:
@@ -54,7 +61,8 @@ class Bundle:
             files += [place / name for name in names if _is_wanted(name)]
             if len(files) > MAX_FILES:
                 raise LabelPropError(f"{self.path} holds more than the limit of {MAX_FILES:,} files")
-            folders[:] = [] if not place.parts and _holds_masks(files) else filter(_is_wanted, folders)
+            wanted = (name for name in filter(_is_wanted, folders) if Path(folder, name).resolve() != self._frames)
+            folders[:] = [] if not place.parts and _holds_masks(files) else wanted
         return files
 
     def _list_archive(self) -> list[PurePosixPath]:
@@ -73,6 +81,34 @@ class Bundle:
         top = [name for name in self._members if len(name.parts) == 1]
         return top if _holds_masks(top) else list(self._members)
 
+    def _exported_among(self, files: list[PurePosixPath]) -> set[PurePosixPath]:
+        """The files that an export of ours wrote, and those that were put into its folders since."""
+        entries = set()
+        for ledger in (file for file in files if file.name == LEDGER):
+            with suppress(LabelPropError, TypeError, AttributeError):
+                entries |= {ledger.parent / name.partition("/")[0] for name in self.json(ledger)}
+        return {file for file in files if entries and not entries.isdisjoint((file, *file.parents))}
+
+    def _preferring_own(self, files: list[PurePosixPath], path: Path) -> list[PurePosixPath]:
+        """An export that was written beside the user's masks is no part of them, so a second run reads the same."""
+        own = [file for file in files if file not in self._exported]
+        if self._root != path:
+            return files if PurePosixPath(path.name) in self._exported else own
+        is_export = PurePosixPath(MANIFEST) in self._exported
+        content = (file for file in own if file.suffix.lower() in {*IMAGE_SUFFIXES, ".json", ".xml"})
+        masks = (file for file in content if file.name.lower() not in _LISTS and not (is_export and file.parent.parts))
+        return own if self._exported and any(self._may_be_mask(file) for file in masks) else files
+
+    def _may_be_mask(self, file: PurePosixPath) -> bool:
+        """Notes and settings are JSON too."""
+        if file.suffix.lower() != ".json":
+            return True
+        with suppress(LabelPropError):
+            content = self.json(file)
+            first = content[0] if isinstance(content, list) and content else content
+            return isinstance(first, dict) and bool(first.keys() & {"shapes", "annotations", "annotator"})
+        return False
+
     def describe(self, file: PurePosixPath) -> str:
         return str(self._root / file)
 
@@ -88,40 +124,46 @@ class Bundle:
         with self.open(file) as opened:
             return read_at_most(opened, limit, self.describe(file))
 
-    def json(self, file: PurePosixPath) -> Any:
-        return parse_json(self.read(file, MAX_JSON_BYTES), self.describe(file))
+    def _json(self, file: PurePosixPath) -> Any:
+        return parse_json(self.read(file, MAX_DOCUMENT_BYTES), self.describe(file))
+
+    def with_suffix(self, *suffixes: str) -> list[PurePosixPath]:
+        return [file for file in self.files if file.suffix.lower() in suffixes]
 
     @cached_property
     def images(self) -> list[PurePosixPath]:
-        """The files that may be masks. JPEGs are taken for frames, unless there is nothing else."""
-        lossless, lossy = ([f for f in self.files if f.suffix.lower() in kind] for kind in (_LOSSLESS, _LOSSY))
-        return lossless or lossy
+        return self.with_suffix(*IMAGE_SUFFIXES)
+
+    def images_under(self, *folder_names: str) -> list[PurePosixPath]:
+        """The images at any depth in a folder that has one of these names."""
+        return [file for file in self.images if any(name in file.parent.parts for name in folder_names)]
 
     @cached_property
     def documents(self) -> list[PurePosixPath]:
         """The JSON files that may hold annotations."""
-        return [f for f in self.files if f.suffix.lower() == ".json" and f.name not in (MANIFEST, *CLASS_FILES)]
+        return [file for file in self.with_suffix(".json") if file.name.lower() not in {MANIFEST, *_LISTS}]
 
     def nearest(self, file: PurePosixPath, *names: str) -> PurePosixPath | None:
-        """The closest file with one of these names, beside `file` or above it."""
-        wanted = (str(folder / name).lower() for folder in file.parents for name in names)
-        return next((self._by_lower_name[name] for name in wanted if name in self._by_lower_name), None)
+        """The closest file with one of these names, beside `file` or above it. An export's files describe only it."""
+        found = (self._by_lower_name.get(str(folder / name).lower()) for folder in file.parents for name in names)
+        return next((f for f in found if f and (file in self._exported or f not in self._exported)), None)
 
-    def classes_near(self, file: PurePosixPath, *names: str) -> ClassList | None:
+    def legend_near(self, file: PurePosixPath, *names: str) -> Legend | None:
         listing = self.nearest(file, *names, *CLASS_FILES)
         return parse_classes(self.read(listing, MAX_LIST_BYTES), self.describe(listing)) if listing else None
 
     def close(self) -> None:
+        self.json.cache_clear()
         if self._archive:
             self._archive.close()
 
 
 def _is_wanted(name: str) -> bool:
-    return not name.startswith(".") and not is_litter(name)
+    return name == LEDGER or not (name.startswith(".") or is_litter(name))
 
 
 def _holds_masks(files: list[PurePosixPath]) -> bool:
-    return any(file.suffix.lower() in _LOSSLESS for file in files)
+    return any(file.suffix.lower() in USUAL_MASKS for file in files)
 
 
 @contextmanager

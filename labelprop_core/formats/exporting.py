@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, Array, Labels
+from ..labels.arrays import VOID, Labels
 from ..labels.classes import LabelClass
 from ..labels.result import CERTAIN, FrameResult
 from ..media import Source
@@ -18,15 +19,15 @@ from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from ..runtime.parallel import parallel_map
 from .bundle import MANIFEST
-from .class_list import BLACK, is_background, is_unnamed
 from .encoding import npz, plain_png
 from .images import encode_image, image_suffix
 from .labelling import FrameState, Labelling
-from .manifest import WrittenFrame, write_manifest
+from .legend import BLACK, background_among
+from .manifest import WrittenFrame, check_same_source, write_manifest
 from .options import ExportOptions
 from .output import Output
 from .table import DEFAULT_FORMAT, FORMATS, load
-from .writer import Writer
+from .writers.base import Writer
 
 _KEYFRAMES = (FrameState.PAINTED, FrameState.ACCEPTED)
 _SHARE_FOR_IMAGES = 0.7
@@ -55,7 +56,7 @@ def export(
     options: ExportOptions | None = None,
     control: Control | None = None,
 ) -> int:
-    """Write the chosen frames into the folder `out`, in place of any earlier export there, and return their number."""
+    """Write the chosen frames into the folder `out`, in place of this source's earlier export, and count them."""
     options, control = options or ExportOptions(), control or Control()
     states = {index: labelling.state(index) for index in chosen_frames(labelling, options)}
     if not states:
@@ -105,9 +106,12 @@ class Export:
         self._background = _background(classes) if options.void_as_background else None
         if self._background and self._background not in classes:
             classes = [*classes, self._background]
+        check_same_source(out, source)
         with ExitStack() as stack:
             self._output = stack.enter_context(Output(out, [*inputs, source.path] if source.path else inputs))
-            self._writer: Writer = load(FORMATS[format_name].writer)(self._output, source, classes, control)
+            self._writer: Writer = load(f"writers.{FORMATS[format_name].writer}")(
+                self._output, source, classes, control
+            )
             stack.push(self._writer.resources)
             extras = {"confidence": options.confidence, "probabilities": options.probabilities}
             extras[self._writer.image_stem(0).partition("/")[0]] = self._images
@@ -136,7 +140,7 @@ class Export:
         error = frame.expected_error if isinstance(frame, FrameResult) else None
         self._written[index] = WrittenFrame(index, state, reviewed, error, self._writer.write(index, labels))
 
-    def _distributions(self, ids: Array, levels: Array) -> bytes:
+    def _distributions(self, ids: NDArray[np.uint16], levels: NDArray[np.uint8]) -> bytes:
         narrow = all(label_class.id < 255 for label_class in self._writer.classes)
         ids, levels = (np.dstack(list(planes)) for planes in (ids.astype(np.uint8) if narrow else ids, levels))
         return npz(ids=ids, probabilities=levels / np.float32(CERTAIN))
@@ -152,8 +156,10 @@ class Export:
                 frames,
                 control.part(0, split),
             )
-        writer.finish(images, control.part(split, 1))
+        packing = 1 - (1 - split) * writer.packing_share
+        writer.finish(images, control.part(split, packing))
         write_manifest(writer, self._format_name, self._options, inputs, map(self._written.__getitem__, frames))
+        writer.pack(control.part(packing, 1))
         control.advance_to(1)
         self._output.commit()
 
@@ -172,6 +178,5 @@ def _for_each(work: Callable[[int], object], frames: Sequence[int], control: Con
 
 def _background(classes: Sequence[LabelClass]) -> LabelClass:
     """The class called background, or an unnamed class 0, or else a new class with the lowest free id."""
-    candidates = [*filter(is_background, classes), *(c for c in classes if c.id == 0 and is_unnamed(c))]
     taken = {label_class.id for label_class in classes}
-    return candidates[0] if candidates else LabelClass(next(i for i in count() if i not in taken), "background", BLACK)
+    return background_among(classes) or LabelClass(next(i for i in count() if i not in taken), "background", BLACK)

@@ -15,15 +15,18 @@ from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from ..runtime.parallel import parallel_map
 from .bundle import Bundle
-from .class_list import ClassList
 from .codes import CLEAR, CodedMask
 from .found import Annotation, Found
-from .legend import Survey, interpret
+from .interpretation import Survey, interpret
+from .legend import Legend
 from .manifest import read_manifest
 from .matching import match_frames
+from .palettes import resolve_palette
+from .soft_edges import grey_levels, harden
 from .table import READERS, load
 
 _KEPT_BYTES = 32 << 20  # masks beyond this are read again when they are wanted
+_PICTURE_LEVELS = 32  # with so many values, a mask is checked for being its own frame
 
 
 def read_keyframes(
@@ -54,14 +57,17 @@ def read_strokes(
     *,
     add_unknown: bool = True,
 ) -> "Masks":
-    """Like `read_keyframes`, with UNTOUCHED where a file is transparent or, if it has no alpha channel, void."""
+    """Like `read_keyframes`, with UNTOUCHED where a file is transparent or, if it has no alpha channel, void.
+
+    It needs no keyframes: without `classes`, the result's classes are those that the strokes hold, and may be none.
+    """
     return Masks(Path(path), source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=True)
 
 
 class Masks(Mapping[int, Labels]):
     """Labels by frame number, read when wanted. Any thread may read them, until they are closed."""
 
-    classes: ClassList
+    classes: Legend
 
     def __init__(
         self,
@@ -75,19 +81,42 @@ class Masks(Mapping[int, Labels]):
     ) -> None:
         self._size, self._as_strokes = source.size, as_strokes
         self._kept: dict[Annotation, CodedMask] = {}
-        given = ClassList(classes)
+        given = Legend.of(classes)
         with ExitStack() as stack:
-            self._bundle = stack.enter_context(closing(Bundle(path)))
-            found = next(filter(None, (load(f"{name}:find")(self._bundle, given) for name in READERS)), Found([]))
-            own, renamed = read_manifest(self._bundle, found.annotations)
+            self._bundle = bundle = stack.enter_context(closing(Bundle(path, source.path)))
+            found = next(filter(None, (load(f"readers.{name}:find")(bundle, given) for name in READERS)), Found([]))
+            own, renamed = (None, {}) if found.drawn else read_manifest(bundle, found.annotations)
+            own = own or found.legend
+            self._drawn, self._listed = found.drawn, own or given
             self._annotations = match_frames(found.annotations, source, renamed)
+            if self._annotations and not found.drawn:
+                self._refuse_frames(source)
             self._meanings, self.classes = interpret(
-                self._survey(control), own or found.classes, given, add_unknown=add_unknown, as_strokes=as_strokes
+                self._survey(control), own, given, add_unknown=add_unknown, as_strokes=as_strokes
             )
             stack.pop_all()
 
     def _load(self, annotation: Annotation) -> CodedMask:
-        return self._kept.get(annotation) or annotation.load(self._size, self._as_strokes)
+        if kept := self._kept.get(annotation):
+            return kept
+        mask = annotation.load(self._size, self._as_strokes)
+        if self._drawn:
+            return mask
+        mask = resolve_palette(mask, self._listed)
+        return harden(mask, self._size, self._listed, annotation.what, as_strokes=self._as_strokes)
+
+    def _refuse_frames(self, source: Source) -> None:
+        """A grey frame would pass for a mask with a class for each level. Frames come together, so one is checked."""
+        index, annotation = next(iter(self._annotations.items()))
+        mask = annotation.load(self._size, self._as_strokes)
+        if len(mask.codes) < _PICTURE_LEVELS or (levels := grey_levels(mask)) is None:
+            return
+        try:
+            frame = source[index].mean(2)
+        except LabelPropError:  # the masks came without their footage
+            return
+        if np.ptp(frame) and np.corrcoef(mask.painted_with(levels, self._size).ravel(), frame.ravel())[0, 1] > 0.98:
+            raise LabelPropError(f"{annotation.what} is the picture of frame {source.name(index)}, not a mask")
 
     def _survey(self, control: Control) -> Survey:
         first_seen: dict[int, Annotation] = {}
@@ -101,12 +130,12 @@ class Masks(Mapping[int, Labels]):
                     self._kept[annotation] = mask
                 if len(first_seen) > 4 * MAX_CLASSES:  # sure to be refused, so the rest need not be read
                     break
-        return Survey(str(self._bundle.path), self._size, first_seen, lossy, self._load)
+        return Survey(str(self._bundle.path), first_seen, lossy, self._drawn, self._load)
 
     def __getitem__(self, index: int) -> Labels:
         annotation = self._annotations[index]
         mask = self._load(annotation)
-        meanings = self._meanings | {CLEAR: UNTOUCHED if self._as_strokes else VOID}
+        meanings = {CLEAR: UNTOUCHED if self._as_strokes else VOID} | self._meanings
         if not meanings.keys() >= set(mask.codes.tolist()):
             raise LabelPropError(f"{annotation.what} was changed while it was in use")
         values = np.array([meanings[code] for code in mask.codes.tolist()], np.uint16)

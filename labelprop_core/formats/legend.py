@@ -1,168 +1,152 @@
-"""Deciding which class each code in a set of masks means. Nothing is guessed: an unknown code is refused."""
+"""A legend: a list of classes, and the values and colours that stand for each in masks."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from itertools import count
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
-import numpy as np
-
-from ..labels.arrays import MAX_CLASS_ID, VOID, Array, Size
-from ..labels.classes import LabelClass, default_classes, default_colour
-from ..media.wording import some_of
+from ..labels.arrays import MAX_CLASS_ID, VOID
+from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
 from ..runtime.errors import LabelPropError
-from .class_list import ClassList, check_count, is_background, is_unnamed
-from .codes import CLEAR, COLOUR, CodedMask, colour_of
-from .found import Annotation
 from .text import simplified
 
-_WHITE = COLOUR | 0xFFFFFF
-_SOFT_LEVELS = 8  # this many values that lie only along edges are a sign of anti-aliasing
+# An entry of a class list: its place in the file, for messages, and its fields under the names in FIELDS.
+Entry: TypeAlias = tuple[str, Mapping[str, Any]]
+
+BLACK = (0, 0, 0)
+_ID_HEADINGS = ("id", "index", "idx", "classid", "labelid", "classindex", "categoryid", "value", "pixelvalue")
+FIELDS = {
+    **dict.fromkeys(_ID_HEADINGS, "id"),
+    **dict.fromkeys(("name", "class", "label", "classname", "labelname", "category"), "name"),
+    **dict.fromkeys(("colour", "color", "rgb", "hex", "colorrgb", "colourrgb", "hexcolor", "hexcolour"), "colour"),
+    "r": "red",
+    "red": "red",
+    "g": "green",
+    "green": "green",
+    "b": "blue",
+    "blue": "blue",
+    "isclass": "is_class",
+}
+_VOID_NAMES = {"void", "ignore", "ignored", "unlabelled", "unlabeled"}
+_WHOLE_NUMBER = r"[+-]?\d{1,9}(?:[.,]0{1,2})?"
 
 
-@dataclass(frozen=True)
-class Survey:
-    """What one pass over the masks found."""
+class Legend(list[LabelClass]):
+    """Classes, with the class id or VOID that each mask value and each colour means."""
 
-    what: str
-    size: Size
-    first_seen: Mapping[int, Annotation]  # by code
-    lossy: bool
-    load: Callable[[Annotation], CodedMask]
+    def __init__(self, classes: Iterable[LabelClass] = ()) -> None:
+        super().__init__(classes)
+        self.by_value = {label_class.id: label_class.id for label_class in self}
+        self.by_line: dict[int, int] = {}  # only for a list without ids; here void's line counts too
+        self.shared_values: dict[int, set[int]] = {}  # values that the list gives to several classes
+        self.by_colour: dict[Colour, set[int]] = {}
+        for label_class in self:
+            self.by_colour.setdefault(label_class.colour, set()).add(label_class.id)
+        self.by_colour.setdefault(BLACK, {VOID})
+        self.has_colours = any(label_class.colour != default_colour(label_class.id) for label_class in self)
 
+    @classmethod
+    def of(cls, classes: Iterable[LabelClass]) -> "Legend":
+        """The same legend, or the plain one for bare classes: a class's value is its id."""
+        return classes if isinstance(classes, Legend) else cls(classes)
 
-def interpret(
-    survey: Survey, own: ClassList | None, given: ClassList, *, add_unknown: bool, as_strokes: bool
-) -> tuple[dict[int, int], ClassList]:
-    """Each code's class id or VOID, and the list that has all those classes.
+    def extended(self, added: Iterable[LabelClass] = ()) -> "Legend":
+        """A copy with more classes, whose values are their ids."""
+        new = Legend(added)
+        copy = Legend([*self, *new])
+        copy.by_value, copy.by_line, copy.shared_values = self.by_value | new.by_value, self.by_line, self.shared_values
+        copy.by_colour |= {c: ids for c, ids in self.by_colour.items() if all(c != each.colour for each in new)}
+        copy.has_colours |= self.has_colours
+        return copy
 
-    `own` is the list that came with the masks. Its classes are matched to the `given` ones by name.
-    """
-    listed = own or given
-    values = _as_values(survey, listed)
-    if not own and not as_strokes and (binary := _binary_list(set(values.values()), given)):
-        own = listed = binary
-    meanings: dict[int, int] = {}
-    new_ids = set()
-    for code in survey.first_seen.keys() - {CLEAR}:
-        if code not in values:
-            ids = listed.by_colour.get(colour_of(code), {VOID} if as_strokes and code == _WHITE else set())
-            meanings |= {code: min(ids)} if len(ids) == 1 else {}
-        elif (value := values[code]) in listed.by_value:
-            meanings[code] = listed.by_value[value]
-        elif value == VOID or (value == 255 and (as_strokes or not add_unknown)):
-            meanings[code] = VOID
-        elif add_unknown and value <= MAX_CLASS_ID and all(value != label_class.id for label_class in listed):
-            meanings[code] = value
-            new_ids.add(value)
-    if unknown := survey.first_seen.keys() - {CLEAR, *meanings}:
-        raise _unknown_codes(survey, unknown, values, listed)
-    if len(new_ids) >= _SOFT_LEVELS:
-        _refuse_soft_edges(survey, values)
-    used = {meaning: survey.first_seen[code] for code, meaning in meanings.items()}
-    classes, renumbered = _merged([*(own or ()), *default_classes(new_ids)], given, used, add_unknown)
-    check_count(len(classes), survey.what)
-    classes.take_void_from(given or listed)
-    return {code: renumbered.get(meaning, meaning) for code, meaning in meanings.items()}, classes
+    def with_values(self, by_value: Mapping[int, int]) -> "Legend":
+        """A copy for masks that hold these values."""
+        copy = self.extended()
+        copy.by_value = dict(by_value)
+        return copy
+
+    def take_void_from(self, other: "Legend") -> None:
+        self.by_value = {value: VOID for value, meaning in other.by_value.items() if meaning == VOID} | self.by_value
+        self.by_colour |= {colour: ids for colour, ids in other.by_colour.items() if ids == {VOID} and colour != BLACK}
 
 
-def _as_values(survey: Survey, listed: ClassList) -> dict[int, int]:
-    """The mask value of each code that is one. Grey masks that were saved as RGB hold values, not colours."""
-    values = {code: code for code in survey.first_seen if code < COLOUR}
-    colours = {code: colour_of(code) for code in survey.first_seen if code & COLOUR}
-    all_grey = all(red == green == blue for red, green, blue in colours.values())
-    all_known = listed.has_own_colours and all(colour in listed.by_colour for colour in colours.values())
-    if all_grey and not all_known and not survey.lossy:
-        values |= {code: VOID if grey == 255 else grey for code, (grey, _, _) in colours.items()}
-    return values
+def means_void(name: str) -> bool:
+    return simplified(name) in _VOID_NAMES
 
 
-def _binary_list(values: set[int], given: ClassList) -> ClassList | None:
-    """Masks that hold only 0 and 255 are background and one object, unless the given classes say otherwise."""
-    if values not in ({0, 255}, {0, VOID}):
+def is_background(label_class: LabelClass) -> bool:
+    return simplified(label_class.name) in ("background", "bg")
+
+
+def is_unnamed(label_class: LabelClass) -> bool:
+    """Whether it came from masks without a class list, so that only its id means anything."""
+    return label_class.name == f"class {label_class.id}"
+
+
+def background_among(classes: Iterable[LabelClass]) -> LabelClass | None:
+    """The class called background, or else an unnamed class 0."""
+    candidates = [c for c in classes if is_background(c) or (c.id == 0 and is_unnamed(c))]
+    return min(candidates, key=lambda c: (is_unnamed(c), c.name != "background"), default=None)
+
+
+def check_count(count: int, what: object) -> None:
+    if count > MAX_CLASSES:
+        raise LabelPropError(f"{what} holds {count:,} classes, and the limit is {MAX_CLASSES:,}")
+
+
+def build_legend(entries: Iterable[Entry], what: object, *, ignore_case: bool = False) -> Legend:
+    """Without ids, classes count from 0 and void takes no number. `ignore_case` makes "Car" a repeat of "car"."""
+    rows = [(place, {key: value for key, value in row.items() if value not in ("", None)}) for place, row in entries]
+    numbered = any("id" in row for _, row in rows)
+    classes: list[LabelClass] = []
+    seen: dict[object, str] = {}
+    lines, void_values, void_colours, has_colours = [], [], [], False
+    for place, row in rows:
+        name, colour = " ".join(str(row.get("name", "")).split()), _colour(row, place)
+        if not name or (numbered and "id" not in row):
+            raise LabelPropError(f"{place} has no {'id' if name else 'name'}")
+        class_id = whole_number(row["id"], place) if numbered else len(classes)
+        has_colours |= bool(colour)
+        if not row.get("is_class", not means_void(name)):
+            lines += [VOID] if name != "__ignore__" else []  # LabelMe gives that line the number -1
+            void_values.append(class_id)
+            void_colours += [colour] if colour else []
+            continue
+        if not 0 <= class_id <= MAX_CLASS_ID:
+            raise LabelPropError(f"{place}: the id {class_id} is not between 0 and {MAX_CLASS_ID}")
+        for key, label in ((class_id, f"id {class_id}"), (name.casefold() if ignore_case else name, f"name {name!r}")):
+            if key in seen:
+                raise LabelPropError(f"{place}: the {label} is already used at {seen[key]}")
+            seen[key] = place.removeprefix(f"{what}, ")
+        classes.append(LabelClass(class_id, name, colour or default_colour(class_id)))
+        lines.append(class_id)
+    if not classes:
+        raise LabelPropError(f"{what} lists no classes")
+    check_count(len(classes), what)
+    legend = Legend(classes)
+    legend.by_value = dict.fromkeys(void_values, VOID) | legend.by_value
+    legend.by_line = {} if numbered else dict(enumerate(lines))
+    legend.by_colour |= {colour: {VOID} for colour in void_colours}
+    legend.has_colours = has_colours
+    return legend
+
+
+def whole_number(value: object, place: str) -> int:
+    if not re.fullmatch(_WHOLE_NUMBER, text := str(value).strip()):
+        raise LabelPropError(f"{place}: {value!r} is not a whole number")
+    return int(re.split("[.,]", text)[0])
+
+
+def _colour(row: Mapping[str, Any], place: str) -> Colour | None:
+    value = row.get("colour") or [row[part] for part in ("red", "green", "blue") if part in row]
+    if value == []:
         return None
-    if 0 not in given.by_value:
-        classes = [LabelClass(0, "background", (64, 64, 64)), LabelClass(1, "object", default_colour(1))]
-    elif len(given) == 2 and is_background(min(given, key=lambda label_class: label_class.id)):
-        classes = sorted(given, key=lambda label_class: label_class.id)
+    if isinstance(value, list | tuple):
+        parts = [whole_number(part, place) for part in value]
+    elif match := re.fullmatch(r"(?:#|0x)?([0-9a-f]{6})", str(value).strip(), re.IGNORECASE):
+        parts = list(bytes.fromhex(match[1]))
     else:
-        return None
-    binary = ClassList(classes)
-    binary.by_value = {0: classes[0].id, max(values): classes[1].id}
-    return binary
-
-
-def _merged(
-    incoming: list[LabelClass], given: ClassList, used: Mapping[int, Annotation], add_unknown: bool
-) -> tuple[ClassList, dict[int, int]]:
-    """The given classes with the new ones added, and the id there of each incoming class."""
-    classes = {label_class.id: label_class for label_class in given}
-    by_name = {simplified(c.name): c.id for c in given} | {c.name: c.id for c in given}
-    free = (class_id for class_id in count(1) if class_id not in classes and all(class_id != c.id for c in incoming))
-    renumbered = {}
-    for new in incoming:
-        same_id = classes.get(new.id)
-        known = by_name.get(new.name, by_name.get(simplified(new.name)))
-        if known is None and same_id and is_unnamed(new):
-            known = new.id
-        if known is not None:
-            renumbered[new.id] = known
-        elif add_unknown:
-            renumbered[new.id] = class_id = next(free) if same_id else new.id
-            classes[class_id] = replace(new, id=class_id)
-        elif new.id in used:
-            raise LabelPropError(f"{used[new.id].what} holds the class {new.name!r}, which is not in the class list")
-    return ClassList(classes.values()), renumbered
-
-
-def _unknown_codes(survey: Survey, unknown: set[int], values: Mapping[int, int], listed: ClassList) -> LabelPropError:
-    annotation = next(annotation for code, annotation in survey.first_seen.items() if code in unknown)
-    mask = survey.load(annotation)
-    counts = {code: pixels for code, pixels in mask.pixel_counts().items() if code in unknown}
-    kind = "value" if counts.keys() <= values.keys() else "colour"
-    names = {label_class.id: label_class.name for label_class in listed}
-    for code in counts.keys() - values.keys():
-        if sharing := listed.by_colour.get(colour_of(code)):
-            owners = " and ".join(sorted(repr(names[class_id]) for class_id in sharing))
-            return LabelPropError(f"{annotation.what} holds the colour {colour_of(code)}, which {owners} share")
-    if mask.lossy:
-        advice = "JPEG blurs the edges between classes, so masks must be PNG."
-    elif listed.has_own_colours or kind == "value":
-        advice = "Add them to the class list, or save the mask without soft edges."
-    else:
-        advice = "Colour masks need a class list with their colours."
-    return LabelPropError(f"{annotation.what} holds {_listed(counts, values, f'unknown {kind}')}. {advice}")
-
-
-def _listed(counts: Mapping[int, int], values: Mapping[int, int], noun: str) -> str:
-    commonest = sorted(counts, key=lambda code: -counts[code])
-    items = [f"{values.get(code, colour_of(code))} in {counts[code]:,} px" for code in commonest]
-    return f"{len(counts):,} {noun}{'s' * (len(counts) > 1)} in {sum(counts.values()):,} pixels: {some_of(items)}"
-
-
-def _refuse_soft_edges(survey: Survey, values: Mapping[int, int]) -> None:
-    """Without a class list, every grey level of an anti-aliased edge would become a class."""
-    ((annotation, _),) = Counter(survey.first_seen.values()).most_common(1)
-    mask = survey.load(annotation)
-    grey = np.array([values.get(code, VOID) for code in mask.codes.tolist()], np.uint16)
-    soft = _values_between_regions(mask.painted_with(grey, survey.size), grey)
-    if counts := {code: pixels for code, pixels in mask.pixel_counts().items() if values.get(code) in soft}:
-        raise LabelPropError(
-            f"{annotation.what} has soft edges, with {_listed(counts, values, 'unknown value')}. "
-            "Save it without anti-aliasing, or give a class list."
-        )
-
-
-def _values_between_regions(grey: Array, present: Array) -> set[int]:
-    """The values that fill no area of their own, if they are many and lie between a darker and a lighter region."""
-    import cv2
-
-    block, reach = np.ones((5, 5), np.uint8), np.ones((15, 15), np.uint8)
-    is_solid = np.zeros(VOID + 1, bool)
-    is_solid[grey[cv2.erode(grey, block) == cv2.dilate(grey, block)]] = True
-    thin = set(present[~is_solid[present]].tolist())
-    if len(thin) < max(_SOFT_LEVELS, 2 * int(is_solid.sum())):
-        return set()
-    solid = is_solid[grey]
-    darker, lighter = cv2.erode(np.where(solid, grey, VOID), reach), cv2.dilate(np.where(solid, grey, 0), reach)
-    return thin if ((darker < grey) & (grey < lighter))[~solid].mean() > 0.8 else set()
+        words = re.split(r"[\s,;]+", str(value).lower().removeprefix("rgb").strip(" ()[]"))
+        parts = [whole_number(word, place) for word in words] if len(words) == 3 else []
+    if len(parts) != 3 or not all(0 <= part <= 255 for part in parts):
+        raise LabelPropError(f"{place}: {value!r} is not a colour. Write #rrggbb, or three numbers from 0 to 255.")
+    return parts[0], parts[1], parts[2]

@@ -1,17 +1,22 @@
 """`manifest.json`: what an export holds, and where each frame's labels came from."""
 
+import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..labels.arrays import VOID
 from ..labels.classes import LabelClass
+from ..media import Source
+from ..runtime.errors import LabelPropError
 from .bundle import MANIFEST, Bundle
-from .class_list import ClassList
 from .found import Annotation, document_errors
 from .labelling import FrameState
+from .legend import Legend
 from .options import ExportOptions
-from .writer import Writer
+from .writers.base import Writer
 
 _GENERATOR = "LabelProp"
 
@@ -49,6 +54,7 @@ def write_manifest(
         "generator": _GENERATOR,
         "format": format_name,
         "source": source.path.name if source.path else None,
+        "source_digests": _source_digests(source),
         "width": source.size[1],
         "height": source.size[0],
         "min_confidence": options.min_confidence,
@@ -59,7 +65,31 @@ def write_manifest(
     writer.output.write_json(MANIFEST, head, {"classes": map(json.dumps, classes), "frames": map(json.dumps, rows())})
 
 
-def read_manifest(bundle: Bundle, annotations: Sequence[Annotation]) -> tuple[ClassList | None, dict[str, str]]:
+def _source_digests(source: Source) -> list[str]:
+    """Of its content and of its place: a source is the same if it has moved, or if it was changed where it is."""
+    place = [hashlib.sha256(os.fsencode(source.path.resolve())).hexdigest()[:32]] if source.path else []
+    return [source.fingerprint[:32], *place]
+
+
+def check_same_source(folder: Path, source: Source) -> None:
+    """Refuse a folder that holds the export of another source."""
+    try:
+        earlier = json.loads((folder / MANIFEST).read_bytes())
+        if earlier["generator"] != _GENERATOR:
+            return
+        name = earlier["source"]
+        if "source_digests" in earlier:
+            is_same = not set(earlier["source_digests"]).isdisjoint(_source_digests(source))
+        else:  # the first release wrote only the name
+            is_same = (name, earlier["height"], earlier["width"]) == (source.path and source.path.name, *source.size)
+    except (OSError, ValueError, LookupError, TypeError):
+        return  # the ledger says whether the files there may be replaced
+    if not is_same:
+        called = f" ({name})" if name else ""
+        raise LabelPropError(f"{folder} holds the export of another source{called}. Choose another folder.")
+
+
+def read_manifest(bundle: Bundle, annotations: Sequence[Annotation]) -> tuple[Legend | None, dict[str, str]]:
     """If these masks are an export of ours: its classes under their true ids, and each mask's frame NAME."""
     file = bundle.nearest(annotations[0].file, MANIFEST) if annotations else None
     content = bundle.json(file) if file else None
@@ -67,10 +97,11 @@ def read_manifest(bundle: Bundle, annotations: Sequence[Annotation]) -> tuple[Cl
         return None, {}
     with document_errors(bundle.describe(file), "as a manifest"):
         names = {file.parent / frame["file"]: frame["name"] for frame in content["frames"]}
-        if content["format"] == "coco" or not any(annotation.file in names for annotation in annotations):
+        if not any(annotation.file in names for annotation in annotations):
             return None, {}
         entries = [content["void"] | {"id": VOID}, *content["classes"]]
-        classes = ClassList(LabelClass(e["id"], e["name"], tuple(e["colour"])) for e in content["classes"])
+        classes = Legend(LabelClass(e["id"], e["name"], tuple(e["colour"])) for e in content["classes"])
         classes.by_value = {e["mask_value"]: e["id"] for e in entries if e["mask_value"] is not None}
         classes.by_colour |= {tuple(e["mask_colour"]): {e["id"]} for e in entries if e["mask_colour"]}
+        classes.has_colours = True
         return classes, {path.stem: name for path, name in names.items()}

@@ -2,13 +2,24 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from ..media import Source
 from ..runtime.errors import LabelPropError
 from .found import Annotation
 
-MASK_SUFFIX = re.compile(r"_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|color))$")
+MASK_SUFFIX = re.compile(
+    r"(_(l|leftimg8bit|gt(fine|coarse)_(labelids|labeltrainids|instanceids|color))|[-_.](mask|label|seg|gt))$"
+)
+_ENDING = r"(?:jpe?g|png|bmp|tiff?|webp)"
+# What tools add to a picture's name, outermost first.
+_ADDITIONS = (
+    MASK_SUFFIX,
+    re.compile(rf"(_{_ENDING})?\.rf\.[0-9a-z]+$"),  # Roboflow
+    re.compile(rf"\.{_ENDING}$"),
+    re.compile(r"^(?:[0-9a-f]{8}(?:-|__)){1,2}"),  # Label Studio
+)
 _FRAME_NUMBER = re.compile(r"(?:frame_?|.+_\d{6}_(?=\d{6}$))?(\d{1,18})")  # plain, CVAT's and Cityscapes' names
 
 
@@ -18,17 +29,28 @@ def match_frames(
     """`renamed` gives the frame's NAME for stems that a format made up."""
     frame_called = _by_name(source) if source.has_own_names else _by_number(len(source))
     matched: dict[int, Annotation] = {}
+    unmatched = []
     for annotation in annotations:
-        name = _folded(renamed.get(annotation.stem, annotation.stem))
-        index = frame_called(name)
+        if isinstance(annotation.frame, int):
+            index = annotation.frame if 0 <= annotation.frame < len(source) else None
+        else:
+            indices = map(frame_called, _names_of(renamed.get(annotation.frame, annotation.frame)))
+            index = next((index for index in indices if index is not None), None)
         if index is None:
-            index = frame_called(MASK_SUFFIX.sub("", name))
-        if index is None:
-            first, last = source.name(0), source.name(len(source) - 1)
-            raise LabelPropError(f"{annotation.what} matches no frame. The frames are called {first} to {last}.")
-        if (other := matched.setdefault(index, annotation)) is not annotation:
+            unmatched.append(annotation)
+        elif (other := matched.setdefault(index, annotation)) is not annotation:
             raise LabelPropError(f"{other.what} and {annotation.what} are both masks of frame {source.name(index)}")
+    if refused := [each for each in unmatched if not (matched and each.may_be_stray)]:
+        first, last = source.name(0), source.name(len(source) - 1)
+        raise LabelPropError(f"{refused[0].what} matches no frame. The frames are called {first} to {last}.")
     return dict(sorted(matched.items()))
+
+
+def _names_of(stem: str) -> Iterator[str]:
+    """The names that a mask's frame may have, the likeliest first."""
+    yield (name := _folded(stem))
+    for addition in _ADDITIONS:
+        yield (name := addition.sub("", name))
 
 
 def _folded(name: str) -> str:
@@ -36,8 +58,14 @@ def _folded(name: str) -> str:
 
 
 def _by_name(source: Source) -> Callable[[str], int | None]:
-    names = {_folded(source.name(index)): index for index in range(len(source))}
-    return ({name.removesuffix("_leftimg8bit"): index for name, index in names.items()} | names).get
+    def hyphenated(name: str) -> str:  # uploading a file replaces its name's spaces and dots
+        return re.sub(r"[\s._-]+", "-", name)
+
+    exact = {_folded(source.name(index)): index for index in range(len(source))}
+    names = {name.removesuffix("_leftimg8bit"): index for name, index in exact.items()} | exact
+    sharing = Counter(map(hyphenated, names))
+    loose = {hyphenated(name): index for name, index in names.items() if sharing[hyphenated(name)] == 1}
+    return lambda name: names.get(name, loose.get(hyphenated(name)))
 
 
 def _by_number(count: int) -> Callable[[str], int | None]:

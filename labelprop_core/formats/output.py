@@ -12,9 +12,8 @@ from typing import IO, Self
 
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from .bundle import MANIFEST, is_litter
+from .bundle import LEDGER, MANIFEST, is_litter
 
-LEDGER = ".labelprop-export.json"  # the checksum of each file that the export in this folder wrote
 _PARTIAL = ".labelprop-partial-"
 
 
@@ -28,6 +27,7 @@ class Output:
         self._checksums: dict[str, int] = {}
         self._made_folders = {PurePosixPath()}
         self._created: list[Path] = []
+        self.empty_folders: list[str] = []  # top-level folders that must exist, even if nothing is written there
 
     def begin(self, entries: Collection[str]) -> None:
         """Refuse now, before the long work, if these top-level names cannot be written."""
@@ -94,6 +94,9 @@ class Output:
                 for destination, origin in reversed(done):
                     destination.rename(origin)
                 raise
+            for name in self.empty_folders:
+                with suppress(FileExistsError):
+                    (self.folder / name).mkdir()
         self._created = []
 
     def _place(self, name: str) -> Path:

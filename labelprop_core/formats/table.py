@@ -9,7 +9,7 @@ from typing import Any
 class FormatEntry:
     title: str
     summary: str
-    writer: str  # "module:class" in this package
+    writer: str  # "module:class" in the package `writers`
     includes_images: bool = False  # whether the frames are written too, unless the user says otherwise
 
 
@@ -21,12 +21,16 @@ FORMATS = {
     "cvat": FormatEntry("CVAT segmentation mask", "A zip to upload as Segmentation mask 1.1", "cvat:CvatWriter"),
     "camvid": FormatEntry("CamVid", "Colour masks and label_colors.txt", "camvid:CamvidWriter", True),
     "cityscapes": FormatEntry("Cityscapes", "Label ids, train ids and colours", "cityscapes:CityscapesWriter", True),
-    "coco": FormatEntry("COCO", "One JSON file of run-length masks", "coco:CocoWriter"),
+    "coco": FormatEntry("COCO", "Run-length masks in JSON", "coco:CocoWriter"),
     "yolo": FormatEntry("YOLO semantic", "Grey masks and data.yaml", "yolo:YoloWriter", True),
     "mp4": FormatEntry("MP4 preview", "A video with the overlay, for people to watch", "preview:PreviewWriter"),
 }
-# The modules whose `find` is asked in turn whether some files are in its format.
-READERS = ("coco", "labelme", "cityscapes", "cvat", "davis", "yolo", "camvid", "png")
+# The modules of `readers`, in the order in which they are asked whether some files have their layout.
+READERS = (
+    *("labelme", "coco", "cvat_xml", "label_studio"),
+    *("cityscapes", "voc", "davis", "yolo", "camvid", "roboflow", "rugd"),
+    "folder",
+)
 
 PRESETS = {
     "camvid11": "CamVid, 11 classes",

@@ -5,14 +5,22 @@ import json
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from io import StringIO
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..runtime.errors import LabelPropError
 
 MAX_LIST_BYTES = 16 << 20
 _DELIMITERS = ",;\t|"
-_HEADER_WITHIN = 20  # rows
+_HEADER_WITHIN = 20  # lines that are not blank
+_MAX_HEADER_LENGTH = 4000
+
+
+class Header(NamedTuple):
+    line: int  # from 1
+    headings: list[str]
+    delimiter: str
 
 
 def simplified(name: str) -> str:
@@ -53,19 +61,14 @@ def parse_json(data: bytes, what: object) -> Any:
 def table_rows(
     text: str, what: object, columns: Mapping[str, str], required: Collection[str]
 ) -> list[tuple[str, dict[str, str]]] | None:
-    """The rows under the first header that has the required columns, each with its place for messages.
+    """The rows under the header that has the required columns, each with its place for messages.
 
     `columns` maps simplified headings to the names to use; other headings are kept. None if there is no such header.
     """
-    headers = []
-    for delimiter in _DELIMITERS:
-        for _, (line, cells) in zip(range(_HEADER_WITHIN), _rows(text, delimiter, what), strict=False):
-            names = [columns.get(simplified(cell), cell) for cell in cells]
-            if set(required) <= set(names):
-                headers.append((-len(set(names) & set(columns.values())), line, delimiter, names))
-    if not headers:
+    if not (header := table_header(text, columns, required)):
         return None
-    _, header_line, delimiter, names = min(headers)
+    header_line, headings, delimiter = header
+    names = [columns.get(simplified(heading), heading) for heading in headings]
     if twice := [name for name in columns.values() if names.count(name) > 1]:
         raise LabelPropError(f"{what}, line {header_line}: two columns give the {twice[0]}")
     rows = []
@@ -77,6 +80,23 @@ def table_rows(
                 )
             rows.append((f"{what}, line {line}", dict(zip(names, cells, strict=False))))
     return rows
+
+
+def table_header(text: str, columns: Mapping[str, str], required: Collection[str]) -> Header | None:
+    """Of the first lines that have the required columns, the one that names most columns. A title may name one."""
+    lines = ((number, line) for number, line in enumerate(StringIO(text, newline=""), 1) if line.strip())
+    headers = []
+    for number, line in islice(lines, _HEADER_WITHIN):
+        sample = line[:_MAX_HEADER_LENGTH]
+        try:
+            delimiter = csv.Sniffer().sniff(sample.replace('"', ""), _DELIMITERS).delimiter
+        except csv.Error:  # a table of one column
+            delimiter = ","
+        for _, headings in _rows(sample, delimiter, "A header"):
+            known = {columns[key] for key in map(simplified, headings) if key in columns}
+            if known >= set(required):
+                headers.append((-len(known), Header(number, headings, delimiter)))
+    return min(headers)[1] if headers else None
 
 
 def _rows(text: str, delimiter: str, what: object) -> Iterator[tuple[int, list[str]]]:

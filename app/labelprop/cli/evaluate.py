@@ -138,7 +138,7 @@ def _distinct(arguments: Namespace) -> tuple[list[str], list[int]]:
 
 def _truth(
     arguments: Namespace, source: "Source", stack: ExitStack, control: "Control"
-) -> tuple["Truth", list["LabelClass"]]:
+) -> tuple["Truth", Sequence["LabelClass"]]:
     from labelprop_core.evaluation import Truth
     from labelprop_core.formats import read_classes, read_keyframes
 
@@ -147,7 +147,7 @@ def _truth(
     truth = Truth(source, masks, _VOID_CHOICES[arguments.void])
     if arguments.void == "auto" and truth.scores_void:
         control.notice("The true masks are mostly void, so void is scored as a class. --void ignore leaves it out.")
-    return truth, list(masks.classes)
+    return truth, masks.classes
 
 
 def _present(

@@ -3,6 +3,7 @@ import json
 import tracemalloc
 from pathlib import Path
 
+import av
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -14,7 +15,7 @@ from labelprop_core.formats.labelling import FrameState
 from labelprop_core.media import ArraySource
 from labelprop_core.runtime.control import Control
 from tests.labelled import CLASSES, SIZE, KnownLabelling, files_in
-from tests.videos import numbered_frames, write_video
+from tests.videos import numbered_frames, write_images, write_video
 
 
 def pixels(path):
@@ -123,6 +124,65 @@ def test_the_preview_shows_the_overlay_in_order_whatever_order_frames_came_in(tm
             assert frame[18, 17 + index].tolist() == pytest.approx([grey] * 3, abs=20)
 
 
+def test_the_preview_states_the_colour_space_that_it_is_in(tmp_path):
+    labelling = KnownLabelling(
+        ArraySource([np.full((*SIZE, 3), (0, 255, 0), np.uint8)]), states={0: FrameState.UNLABELLED}
+    )
+    export(labelling, tmp_path, "mp4")
+    with av.open(tmp_path / "preview.mp4") as video:
+        codec, frame = video.streams.video[0].codec_context, next(video.decode(video=0))
+        assert (codec.colorspace, codec.color_primaries, codec.color_trc, codec.color_range) == (1, 1, 1, 1)
+        assert frame.to_ndarray()[5, 5] == pytest.approx(16 + 219 * 0.7152, abs=2)  # BT.601 would give 145
+
+
+@pytest.mark.parametrize(
+    ("first", "ids", "values"),
+    [
+        ("road", (0, 3, 7, 254), [1, 2, 3, 4]),
+        ("background", (0, 3, 7, 300), [0, 1, 2, 3]),
+        ("_background_", (9, 1, 2, 3), [0, 1, 2, 3]),
+        ("class 0", (0, 3, 7, 254), [0, 1, 2, 3]),
+    ],
+)
+def test_davis_numbers_the_classes_that_appear_from_1(tmp_path, first, ids, values):
+    ground, ring, corner, pole = (LabelClass(i, f"class {i}" if i != ids[0] else first, (i % 256, 9, 9)) for i in ids)
+    labelling = KnownLabelling(classes=[ground, ring, corner, LabelClass(5, "absent", (5, 5, 0)), pole])
+    export(labelling, tmp_path, "davis")
+    mask, labels = pixels(next(tmp_path.glob("Annotations/*/*/00001.png"))), labelling.labels(1)
+    assert [set(mask[labels == class_id]) for class_id in (*ids, VOID)] == [{value} for value in (*values, 255)]
+    with read_keyframes(tmp_path, labelling.source) as masks:
+        assert np.array_equal(masks[1], labels)
+
+
+def test_davis_keeps_an_unnamed_class_0_that_is_not_the_ground(tmp_path):
+    labelling = KnownLabelling(classes=[LabelClass(i, f"class {i}", (i, 9, 9)) for i in (1, 0, 2, 3)])
+    export(labelling, tmp_path, "davis")
+    assert set(pixels(next(tmp_path.glob("Annotations/*/*/00001.png")))[labelling.labels(1) == 0]) == {1}
+
+
+@pytest.mark.parametrize("has_digests", [True, False], ids=["now", "first release"])
+def test_another_sources_export_is_kept(tmp_path, has_digests):
+    frames = list(numbered_frames(8, SIZE))
+    one = open_source(write_images(tmp_path / "a/frames", frames[:4]))
+    other = open_source(write_images(tmp_path / ("b/frames" if has_digests else "b/stills"), frames[4:]))
+    export(KnownLabelling(one), tmp_path / "out")
+    if not has_digests:
+        manifest = json.loads((tmp_path / "out/manifest.json").read_text())
+        del manifest["source_digests"]
+        (tmp_path / "out/manifest.json").write_text(json.dumps(manifest))
+    before = files_in(tmp_path / "out")
+    with pytest.raises(LabelPropError, match=r"export of another source \(frames\)"):
+        export(KnownLabelling(other), tmp_path / "out", "coco")
+    assert files_in(tmp_path / "out") == before
+
+
+def test_a_source_that_moved_or_grew_replaces_its_own_export(tmp_path):
+    frames = list(numbered_frames(5, SIZE))
+    for folder, count in (("here", 4), ("there", 4), ("there", 5)):
+        source = open_source(write_images(tmp_path / folder, frames[:count]))
+        assert export(KnownLabelling(source), tmp_path / "out") == count
+
+
 def test_a_new_export_replaces_the_earlier_one_whole_and_keeps_other_files(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "out/notes.txt").write_text("mine")
@@ -155,7 +215,7 @@ def test_files_of_others_are_never_overwritten(tmp_path, name, earlier, cause):
 
 def test_exported_frames_that_became_the_source_are_kept(tmp_path):
     export(KnownLabelling(), tmp_path, options=ExportOptions(images=True))
-    with pytest.raises(LabelPropError, match="is being read"):
+    with pytest.raises(LabelPropError, match="another source"):
         export(KnownLabelling(open_source(tmp_path / "images")), tmp_path)
 
 
@@ -196,7 +256,12 @@ def test_of_two_exports_at_once_the_later_wins_whole(tmp_path):
         export(labelling, tmp_path, "coco")
         with pytest.raises(LabelPropError, match="cannot be written"):
             earlier.finish(Control())
-    assert files_in(tmp_path).keys() == {"annotations.json", "manifest.json", ".labelprop-export.json"}
+    assert files_in(tmp_path).keys() == {
+        "annotations.json",
+        "annotations/instances_default.json",
+        "manifest.json",
+        ".labelprop-export.json",
+    }
 
 
 @pytest.mark.parametrize("name", ["png", "coco", "mp4"])

@@ -98,9 +98,10 @@ def test_a_folders_frames_match_by_stem_and_never_by_number(tmp_path):
         ({"1.png": COLOURS}, [*CLASSES, LabelClass(9, "post", CLASSES[3].colour)], "'=pole' and 'post' share"),
         ({"1.png": cv2.blur(COLOURS, (2, 2))}, CLASSES, r"1\.png holds \d+ unknown colours"),
         ({"1.jpg": COLOURS}, CLASSES, r"1\.jpg holds .* unknown colours.*JPEG"),
-        ({"1.jpg": GREY}, None, "JPEG"),
-        ({"1.png": np.dstack([COLOURS, cv2.blur(OPAQUE * (GREY == 3), (3, 3))])}, CLASSES, "partly transparent"),
-        ({"1.png": cv2.circle(OPAQUE * 0, (25, 18), 12, 255, -1, cv2.LINE_AA)}, None, "soft edges, with .* values"),
+        ({"1.jpg": GREY * 30}, None, "JPEG"),
+        ({"1.jpg": GREY % 2 * 3}, None, "JPEG"),
+        ({"1.png": np.dstack([COLOURS, cv2.blur(OPAQUE * (GREY != 0), (3, 3))])}, CLASSES, "partly transparent"),
+        ({"1.png": cv2.circle(OPAQUE * 0 + 9, (25, 18), 12, 200, -1, cv2.LINE_AA)}, None, "soft edges, with .* values"),
         ({"1.png": np.arange(GREY.size, dtype=np.uint16).reshape(SIZE)}, None, "the limit is 1,000"),
     ],
 )
@@ -142,6 +143,14 @@ def test_strokes_paint_void_only_with_an_alpha_channel(tmp_path, classes):
 def test_strokes_of_class_0_alone_are_not_binary(tmp_path):
     strokes, _ = read(tmp_path, {"1.png": OPAQUE * (GREY != 3)}, reader=read_strokes)
     assert np.array_equal(strokes[1], np.where(GREY == 3, 0, UNTOUCHED))
+
+
+def test_strokes_need_no_keyframes_to_have_classes(tmp_path):
+    strokes, classes = read(tmp_path, {"1.png": OPAQUE}, reader=read_strokes)
+    assert (strokes[1] == UNTOUCHED).all()
+    assert classes == []
+    assert [c.id for c in read(tmp_path, {"1.png": OPAQUE * (GREY != 3)}, reader=read_strokes)[1]] == [0]
+    assert [c.id for c in read(tmp_path, {"2.png": GREY}, reader=read_strokes)[1]] == [0, 3, 7, 254]
 
 
 def test_named_classes_join_a_projects_list_without_taking_its_ids(tmp_path):
@@ -234,7 +243,7 @@ def test_an_archive_is_never_unpacked(tmp_path):
     assert [file.name for file in tmp_path.rglob("*.*")] == ["masks.zip"]
 
 
-@pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_UNPACKED_BYTES", "MAX_JSON_BYTES"])
+@pytest.mark.parametrize("limit", ["MAX_FILES", "MAX_UNPACKED_BYTES", "MAX_DOCUMENT_BYTES"])
 def test_limits_of_archives(tmp_path, monkeypatch, limit):
     with zipfile.ZipFile(tmp_path / "masks.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("a.json", " " * 99)

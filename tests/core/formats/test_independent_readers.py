@@ -1,5 +1,6 @@
 """Other projects' readers get from our files what we meant. Most of them need the environment of `.ci/readers`."""
 
+import base64
 import json
 import os
 import subprocess
@@ -14,6 +15,7 @@ from pycocotools.coco import COCO
 
 from labelprop_core import VOID, open_source
 from labelprop_core.formats import ExportOptions, export, read_classes, read_keyframes
+from labelprop_core.formats.encoding import plain_png
 from tests.labelled import CLASSES, SIZE, KnownLabelling
 from tests.videos import numbered_frames, write_images
 
@@ -48,7 +50,7 @@ def assert_names_match(read, labelling, names):
 @pytest.mark.parametrize(
     ("name", "written"),
     [
-        ("cvat", {3: "ring_ outer", 7: "自転車 rider", VOID: "void"}),
+        ("cvat", {3: "ring_ outer", 7: "自転車 rider", VOID: ""}),
         ("camvid", {3: "ring:_outer", 7: "自転車_rider", VOID: "Void"}),
     ],
 )
@@ -57,7 +59,26 @@ def test_datumaro(tmp_path, read_back, name, written, first):
     classes = [replace(CLASSES[0], name=first), *CLASSES[1:3], replace(CLASSES[3], colour=CLASSES[2].colour)]
     labelling = KnownLabelling(open_source(write_images(tmp_path / "frames", frames)), classes)
     export(labelling, tmp_path / "out", name, ExportOptions(images=True))
-    assert_names_match(read_back(name, tmp_path / "out"), labelling, {0: first, 254: "=pole"} | written)
+    # CVAT refuses a shape whose label the task lacks, so void and background must be no shapes.
+    ground = "" if (name, first) == ("cvat", "background") else first
+    assert_names_match(read_back(name, tmp_path / "out"), labelling, {0: ground, 254: "=pole"} | written)
+
+
+@pytest.mark.parametrize("images", [False, True])
+def test_datumaro_reads_coco_with_class_0(tmp_path, read_back, images):
+    export(labelling := KnownLabelling(), tmp_path / "out", "coco", ExportOptions(images=images))
+    assert_names_match(read_back("coco", tmp_path / "out"), labelling, {c.id: c.name for c in CLASSES} | {VOID: ""})
+
+
+def test_we_read_cvat_masks_as_datumaro_does(tmp_path, read_back):
+    (tmp_path / "annotations.xml").write_text(
+        "<annotations><version>1.1</version><meta><task><mode>annotation</mode><labels><label><name>car</name></label>"
+        '</labels></task></meta><image id="0" name="frame_000000.png" width="51" height="37"><mask label="car" z_order="0" '
+        'occluded="0" rle="1, 3, 2, 5, 1" left="7" top="2" width="4" height="3"/></image></annotations>'
+    )
+    write_images(tmp_path / "images", {"frame_000000": next(numbered_frames(1, SIZE))})
+    ours = as_names(read_keyframes(tmp_path, KnownLabelling().source)[0], {1: "car", VOID: ""})
+    assert np.array_equal(read_back("cvat-xml", tmp_path / "annotations.xml")["frame_000000"], ours)
 
 
 @pytest.mark.parametrize("preset", ["cityscapes", "cityscapes19"])
@@ -66,12 +87,14 @@ def test_cityscapes_scripts(tmp_path, read_back, preset):
     export(labelling, tmp_path / "out", "cityscapes")
     names = {label_class.id: label_class.name for label_class in labelling.classes} | {VOID: "unlabeled"}
     assert_names_match(read_back("cityscapes", tmp_path / "out"), labelling, names)
+    assert read_back("cityscapes-score", tmp_path / "out")["score"] == 1
 
 
 def test_vos_benchmark(tmp_path, read_back):
     labelling = KnownLabelling()
     export(labelling, tmp_path / "out", "davis")
-    write_images(tmp_path / "truth/clip", [labelling.labels(index).astype(np.uint8) for index in range(4)])
+    numbers = np.vectorize({0: 1, 3: 2, 7: 3, 254: 4, VOID: 255}.get, [np.uint8])
+    write_images(tmp_path / "truth/clip", [numbers(labelling.labels(index)) for index in range(4)])
     assert read_back("davis", tmp_path / "out")["score"] == pytest.approx(100)
 
 
@@ -80,10 +103,13 @@ def test_we_draw_shapes_as_labelme_does(tmp_path, read_back):
         "polygon": [[3.5, 2.2], [40.7, 6], [20, 33.4], [18, 12]],
         "rectangle": [[30.2, 20.6], [45.5, 30]],
         "circle": [[10, 25], [14.5, 28]],
-        "linestrip": [[45, 0], [48, 12], [38, 14]],
+        "linestrip": [[25, 0], [38, 12], [18, 14]],
         "point": [[24, 18]],
+        "oriented_rectangle": [[2, 30], [6, 28], [9, 34], [5, 36]],
+        "mask": [[46.6, -1.2], [51.6, 4.8]],
     }
     shapes = [{"label": kind, "shape_type": kind, "points": points} for kind, points in outlines.items()]
+    shapes[-1]["mask"] = base64.b64encode(plain_png(np.tri(7, 6, dtype=np.uint8))).decode()
     content = {"shapes": shapes, "imageHeight": SIZE[0], "imageWidth": SIZE[1], "imageData": None}
     (tmp_path / "00000.json").write_text(json.dumps(content))
     masks = read_keyframes(tmp_path, KnownLabelling().source)
@@ -96,11 +122,12 @@ def test_pycocotools(tmp_path):
     labelling = KnownLabelling()
     export(labelling, tmp_path, "coco")
     coco = COCO(tmp_path / "annotations.json")
-    assert {key: category["name"] for key, category in coco.cats.items()} == {c.id: c.name for c in CLASSES}
+    ids = {key: next(c.id for c in CLASSES if c.name == category["name"]) for key, category in coco.cats.items()}
+    assert ids == {255: 0, 3: 3, 7: 7, 254: 254}
     assert len(coco.anns) == 4 * len(CLASSES)
     for annotation in coco.anns.values():
         index = int(Path(coco.imgs[annotation["image_id"]]["file_name"]).stem)
-        expected = labelling.labels(index) == annotation["category_id"]
+        expected = labelling.labels(index) == ids[annotation["category_id"]]
         rows, columns = np.nonzero(expected)
         assert np.array_equal(coco.annToMask(annotation), expected)
         assert annotation["area"] == expected.sum()

@@ -15,7 +15,7 @@ from labelprop_core import VOID, LabelClass, LabelPropError, open_source
 from labelprop_core.formats import FORMATS, ExportOptions, export, read_classes, read_keyframes
 from labelprop_core.labels.classes import default_classes
 from labelprop_core.media import ArraySource
-from tests.labelled import CLASSES, SIZE, KnownLabelling, files_in
+from tests.labelled import CLASSES, SIZE, KnownLabelling, awkward_labels, files_in
 from tests.videos import numbered_frames, write_images
 
 READABLE = [name for name in FORMATS if name != "mp4"]
@@ -51,12 +51,40 @@ def test_the_zip_for_cvat_holds_its_layout_and_nothing_else(tmp_path, images):
     labelling = KnownLabelling()
     for _ in range(2):
         export(labelling, tmp_path, "cvat", ExportOptions(confidence=True, images=images))
-    layout = ("SegmentationClass/", "ImageSets/", "JPEGImages/", "labelmap.txt")
+    layout = ("SegmentationClass/", "SegmentationObject/", "ImageSets/", "JPEGImages/", "labelmap.txt", "manifest")
     with zipfile.ZipFile(tmp_path / "upload-to-cvat.zip") as archive:
         zipped = {name: archive.read(name) for name in archive.namelist()}
     assert zipped == {name: data for name, data in files_in(tmp_path).items() if name.startswith(layout)}
-    assert len(zipped) == 6 + 4 * images
-    assert_comes_back(labelling, tmp_path / "upload-to-cvat.zip", CLASSES)
+    assert len(zipped) == 11 + 4 * images
+    assert assert_comes_back(labelling, tmp_path / "upload-to-cvat.zip") == CLASSES
+
+
+def test_1000_classes_come_back_from_cvat(tmp_path):
+    labelling = KnownLabelling(classes=default_classes(range(1000)))
+    export(labelling, tmp_path, "cvat")
+    assert assert_comes_back(labelling, tmp_path / "upload-to-cvat.zip") == labelling.classes
+    (tmp_path / "manifest.json").unlink()
+    assert assert_comes_back(labelling, tmp_path) == labelling.classes
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_classes_that_are_named_like_void_or_like_each_other_come_back(tmp_path, name):
+    names = ["ignore", "Background", "background", "void"]
+    labelling = KnownLabelling(classes=[replace(each, name=name) for each, name in zip(CLASSES, names, strict=True)])
+    export(labelling, tmp_path, name)
+    assert assert_comes_back(labelling, tmp_path) == labelling.classes
+    if name in ("png", "coco"):
+        listed = read_classes(tmp_path / ("classes.json" if name == "png" else "annotations.json"))
+        assert assert_comes_back(labelling, tmp_path, listed) == labelling.classes
+
+
+@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("count", [1, 2])
+def test_class_0_and_void_alone_are_not_taken_for_an_object(tmp_path, name, count):
+    labelling = KnownLabelling(classes=CLASSES[:count])
+    labelling.labels = lambda index: np.where(awkward_labels(index) == 3, VOID, 0).astype(np.uint16)
+    export(labelling, tmp_path, name)
+    assert_comes_back(labelling, tmp_path)
 
 
 @pytest.mark.parametrize("name", READABLE)
@@ -72,7 +100,7 @@ def test_names_in_any_script_and_a_stride(tmp_path, name):
 def test_ids_never_wrap(tmp_path, name, count):
     labelling = KnownLabelling(classes=default_classes(range(count)))
     if count > 255 and name in ("davis", "cityscapes", "yolo"):
-        with pytest.raises(LabelPropError, match=f"up to 254, but 'class {count - 1}'"):
+        with pytest.raises(LabelPropError, match=f"up to 254.*{count - 1}"):
             export(labelling, tmp_path / "out", name)
         assert not (tmp_path / "out").exists()
     else:

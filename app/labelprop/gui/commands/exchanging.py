@@ -27,7 +27,7 @@ class Exchanging:
         self._session = session
 
     def choose_classes(self) -> None:
-        kinds = "Class lists (*.txt *.csv *.json);;All files (*)"
+        kinds = "Class lists (*.txt *.csv *.tsv *.json *.yaml *.yml);;All files (*)"
         if path := ask_for_file(self._session.settings, "Load a class list", kinds):
             self.load_classes(path)
 

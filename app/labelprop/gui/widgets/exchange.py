@@ -177,12 +177,13 @@ class ImportDialog(_PathDialog):
         super().__init__(parent, "Import keyframes", "Import")
         self._exchanging = exchanging
         self.every = QSpinBox(minimum=1, maximum=100_000)
-        kinds = "Annotations (*.png *.zip *.json);;All files (*)"
+        kinds = "Annotations (*.png *.zip *.json *.xml);;All files (*)"
         folder = self.browser("Folder…", lambda: ask_for_folder(session.settings, "Import a folder of masks"))
         file = self.browser("File…", lambda: ask_for_file(session.settings, "Import annotations", kinds))
         about = (
             "Masks become keyframes, matched to frames by name. Indexed or colour PNG, DAVIS, CVAT, CamVid, "
-            "Cityscapes, COCO, YOLO and LabelMe are recognised. For colour masks, load their class list first."
+            "Cityscapes, COCO, YOLO, LabelMe, X-AnyLabeling, Label Studio and Roboflow are recognised. "
+            "For colour masks, load their class list first."
         )
         self.form.addRow(self.remark(about))
         self.form.addRow("From", row(self.path, folder, file))

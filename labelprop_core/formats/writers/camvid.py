@@ -1,14 +1,12 @@
-"""CamVid's colour masks, in the folders that CVAT keeps them in. `png.find` reads them from a flat folder."""
+"""CamVid's colour masks, in the folders that CVAT keeps them in."""
 
 from collections.abc import Mapping
 
-from ..labels.arrays import Labels
-from ..runtime.control import Control
-from .bundle import Bundle
-from .class_list import BLACK, ClassList
-from .encoding import plain_png
-from .found import Found, found_images
-from .writer import Writer
+from ...labels.arrays import Labels
+from ...runtime.control import Control
+from ..encoding import plain_png
+from ..legend import BLACK
+from .base import Writer
 
 
 class CamvidWriter(Writer):
@@ -33,9 +31,3 @@ class CamvidWriter(Writer):
         self.write_lines("label_colors.txt", (f"{red} {green} {blue} {name}" for (red, green, blue), name in labels))
         pairs = ((f"/{image}", self._mask(index)) for index, image in images.items())
         self.write_lines("default.txt", (" ".join(f'"{p}"' if " " in p else p for p in pair) for pair in pairs))
-
-
-def find(bundle: Bundle, given: ClassList) -> Found | None:
-    files = [file for file in bundle.images if any(folder.endswith("annot") for folder in file.parent.parts)]
-    has_colours = bool(files and bundle.nearest(files[0], "label_colors.txt"))
-    return found_images(bundle, files, "label_colors.txt", by_colour=has_colours)

@@ -6,15 +6,18 @@ from fractions import Fraction
 import av
 import cv2
 import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
 
-from ..labels.arrays import VOID, Labels, Picture, runs_of
-from ..runtime.control import Control
-from ..runtime.errors import LabelPropError
-from ..runtime.spool import Spool
-from .writer import Writer
+from ...labels.arrays import VOID, Labels, Picture
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
+from ...runtime.spool import Spool
+from .base import Writer
+from .held import HeldLabels
 
 _FILE = "preview.mp4"
 _OPACITY = 0.5
+_BT709 = 1  # FFmpeg's number for that matrix, those primaries and that transfer curve
 
 
 class PreviewWriter(Writer):
@@ -24,15 +27,14 @@ class PreviewWriter(Writer):
     def prepare(self) -> None:
         self.colours = {label_class.id: label_class.colour for label_class in self.classes} | {VOID: (0, 0, 0)}
         # Frames arrive in any order, but are encoded in order.
-        self._waiting = self.resources.enter_context(Spool(memory_bytes=8 << 20))
+        self._waiting = HeldLabels(self.resources.enter_context(Spool(memory_bytes=8 << 20)), self.source.size)
 
     def write(self, index: int, labels: Labels) -> str:
-        ids, lengths = runs_of(labels.ravel())
-        self._waiting[index] = [ids, lengths.astype(np.int32)]
+        self._waiting[index] = labels
         return _FILE
 
     def _overlay(self, index: int) -> Picture:
-        labels, picture = np.repeat(*self._waiting[index]).reshape(self.source.size), self.source[index]
+        labels, picture = self._waiting[index], self.source[index]
         tinted = cv2.addWeighted(picture, 1 - _OPACITY, self.as_colours(labels), _OPACITY, 0)
         cv2.copyTo(picture, (labels == VOID).view(np.uint8), tinted)
         height, width = self.source.size  # players need even sizes
@@ -45,9 +47,15 @@ class PreviewWriter(Writer):
                 stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
                 stream.height, stream.width = (side + side % 2 for side in self.source.size)
                 stream.pix_fmt = "yuv420p"
+                # Without tags a player guesses the matrix from the size, and shows the classes in other colours.
+                codec = stream.codec_context
+                codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+                codec.color_range = ColorRange.MPEG
                 for place, index in enumerate(images):
                     control.advance_to(place / len(images))
-                    frame = av.VideoFrame.from_ndarray(self._overlay(index), "rgb24")
+                    frame = av.VideoFrame.from_ndarray(self._overlay(index), "rgb24").reformat(
+                        format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+                    )
                     frame.pts = place
                     container.mux(stream.encode(frame))
                 container.mux(stream.encode())

@@ -11,14 +11,17 @@ from typing import ClassVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, Array, Labels
-from ..labels.classes import Colour, LabelClass, colour_table
-from ..media import Source
-from ..media.wording import some_of
-from ..runtime.control import Control
-from ..runtime.errors import LabelPropError
-from .output import Output
+from ...labels.arrays import VOID, Labels, Picture
+from ...labels.classes import Colour, LabelClass, colour_table
+from ...media import Source
+from ...media.wording import some_of
+from ...runtime.control import Control
+from ...runtime.errors import LabelPropError
+from ..encoding import Pixels
+from ..legend import means_void
+from ..output import Output
 
 
 class Writer(ABC):
@@ -27,6 +30,7 @@ class Writer(ABC):
     entries: ClassVar[tuple[str, ...]]  # the top-level names that it writes, apart from the pictures'
     image_suffix: ClassVar[str | None] = None  # if the format fixes it
     finishing_share: ClassVar[float] = 0.0  # of its work
+    packing_share: ClassVar[float] = 0.0  # of that finishing
 
     def __init__(self, output: Output, source: Source, classes: Sequence[LabelClass], control: Control) -> None:
         self.output, self.source, self.notice = output, source, control.notice
@@ -51,6 +55,9 @@ class Writer(ABC):
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         """Write the rest. `images` has every frame in order, with the file that holds its picture, or would."""
 
+    def pack(self, control: Control) -> None:  # noqa: B027 - not every format has an archive
+        """Write what holds the other files, the manifest among them."""
+
     @property
     def clip_name(self) -> str:
         """The source's name, as one harmless word."""
@@ -62,7 +69,7 @@ class Writer(ABC):
         if wide and not wide_allowed:
             raise LabelPropError(
                 f"This format holds class ids up to 254, but {wide[-1].name!r} has the id {wide[-1].id}. "
-                "The formats png, colour, cvat, camvid and coco hold any ids."
+                "The formats png, colour, davis, cvat, camvid and coco hold any ids."
             )
         self.values = {label_class.id: label_class.id for label_class in self.classes} | {VOID: VOID if wide else 255}
 
@@ -87,33 +94,37 @@ class Writer(ABC):
 
     def names_without(self, forbidden: str, reserved: Sequence[str] = ()) -> dict[int, str]:
         """Distinct names by class id, with `_` for each match of a pattern that the format cannot hold."""
-        names, taken = {}, {name.casefold() for name in reserved}
+        names, taken = {}, set(reserved)
         for label_class in self.classes:
             name = re.sub(forbidden, "_", " ".join(label_class.name.split()))
-            while name.casefold() in taken:
+            while name in taken:
                 name = f"{name}_{label_class.id}"
-            taken.add(name.casefold())
+            taken.add(name)
             names[label_class.id] = name
         return names
 
-    def write_class_list(self) -> None:
-        """`classes.json`, for formats that have no list of their own."""
-        listed = [{"id": c.id, "name": c.name, "colour": self.colours.get(c.id, c.colour)} for c in self.classes]
+    def write_class_list(self, ids: Mapping[int, int] | None = None) -> None:
+        """`classes.json`, for formats that have no list of their own. `ids` stand in for the classes' own."""
+        listed = [
+            {"id": ids[c.id] if ids else c.id, "name": c.name, "colour": self.colours.get(c.id, c.colour)}
+            | class_mark(c)
+            for c in self.classes
+        ]
         self.output.write("classes.json", ("[\n" + ",\n".join(map(json.dumps, listed)) + "\n]\n").encode())
 
     def write_lines(self, name: str, lines: Iterable[str]) -> None:
         self.output.write(name, "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape"))
 
-    def as_values(self, labels: Labels) -> Array:
+    def as_values(self, labels: Labels) -> Pixels:
         """Labels for a file, after `use_ids_as_values`. Narrowing to 8 bits turns VOID into 255."""
         return labels if self.values[VOID] == VOID else labels.astype(np.uint8)
 
-    def as_colours(self, labels: Labels) -> Array:
+    def as_colours(self, labels: Labels) -> Picture:
         packed = cv2.LUT(labels, self._colour_lookup)
         return cv2.cvtColor(packed.view(np.uint8).reshape(*labels.shape, 4), cv2.COLOR_RGBA2RGB)
 
     @cached_property
-    def _colour_lookup(self) -> Array:
+    def _colour_lookup(self) -> NDArray[np.int32]:
         """Four bytes a colour, which are copied as one number: several times faster than three."""
         return lookup_table({class_id: (*colour, 0) for class_id, colour in self.colours.items()}).view(np.int32)
 
@@ -122,7 +133,12 @@ class Writer(ABC):
         return colour_table(self.classes)[:256].tobytes()
 
 
-def lookup_table(by_id: Mapping[int, int] | Mapping[int, Sequence[int]]) -> Array:
+def class_mark(label_class: LabelClass) -> dict[str, bool]:
+    """The field for a list in JSON that keeps a class called "ignore", or the like, from being read as void."""
+    return {"is_class": True} if means_void(label_class.name) else {}
+
+
+def lookup_table(by_id: Mapping[int, int] | Mapping[int, Sequence[int]]) -> NDArray[np.uint8]:
     """An array that `cv2.LUT` turns labels into the given values with."""
     values = np.array(list(by_id.values()), np.uint8)
     table = np.zeros((VOID + 1, *values.shape[1:]), np.uint8)

@@ -2,13 +2,11 @@
 
 from collections.abc import Mapping
 
-from ..labels.arrays import Labels
-from ..runtime.control import Control
-from .bundle import Bundle
-from .class_list import ClassList
-from .encoding import plain_png
-from .found import Found, found_images
-from .writer import Writer
+from ...labels.arrays import Labels
+from ...runtime.control import Control
+from ..class_documents import unused_name
+from ..encoding import plain_png
+from .base import Writer
 
 
 class YoloWriter(Writer):
@@ -26,13 +24,8 @@ class YoloWriter(Writer):
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         import yaml
 
-        # YOLO needs a name for every number up to the highest.
-        unused = {class_id: f"unused {class_id}" for class_id in range(self.classes[-1].id if self.classes else 0)}
+        # YOLO needs a name for every number up to the highest. With only one name, it takes 0 for the background.
+        unused = {class_id: unused_name(class_id) for class_id in range(max(2, *(c.id for c in self.classes), 0))}
         names = unused | {label_class.id: label_class.name for label_class in self.classes}
         about = {"train": "images/train", "val": "images/train", "masks_dir": "masks", "names": names}
         self.output.write("data.yaml", yaml.safe_dump(about, allow_unicode=True, sort_keys=False).encode())
-
-
-def find(bundle: Bundle, given: ClassList) -> Found | None:
-    lists = [file.name for file in bundle.files if file.suffix.lower() in (".yaml", ".yml")]
-    return found_images(bundle, [file for file in bundle.images if "masks" in file.parent.parts], *lists)

@@ -1,0 +1,119 @@
+"""Drawing shapes into a mask, pixel for pixel as COCO's tools do. CVAT and Label Studio go by them too."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...labels.arrays import VOID, Mask, Size
+from ..codes import CodedMask, RunLengths
+from ..legend import Legend, build_legend, means_void
+
+Points: TypeAlias = NDArray[np.float64]  # (x, y) in pixels, (n, 2)
+
+_ELLIPSE_CORNERS = 180
+
+
+class Canvas:
+    """Later shapes cover earlier ones."""
+
+    def __init__(self, size: Size, label: int = VOID) -> None:
+        self._size = size
+        self._columns = np.full(size[::-1], label, np.uint16)  # transposed, as COCO's runs go down the columns
+
+    def fill_polygons(self, outlines: Iterable[object], label: int) -> None:
+        """Each outline is (x, y) pairs, nested or flat. One with fewer than three covers nothing."""
+        from pycocotools import mask as rle
+
+        checked = (checked_points(outline, self._size) for outline in outlines)
+        if polygons := [points.ravel().tolist() for points in checked if len(points) >= 3]:
+            self.fill_runs(rle.merge(rle.frPyObjects(polygons, *self._size))["counts"].decode(), label)
+
+    def fill_runs(self, counts: str | list[int], label: int) -> None:
+        """COCO's run lengths over the whole picture, as numbers or as text."""
+        lengths = _checked_runs(_unpacked(counts) if isinstance(counts, str) else counts, self._size)
+        inner = lengths[1 : len(lengths) // 2 * 2]
+        covered = np.repeat(np.arange(len(inner)) % 2 == 0, inner)
+        self._columns.ravel()[lengths[0] : lengths[0] + len(covered)][covered] = label
+
+    def fill_patch(self, patch: Mask, left: int, top: int, label: int) -> None:
+        """A mask, (height, width), whose first pixel lies at (left, top). What is outside the picture is left out."""
+        patch = patch[max(-top, 0) :, max(-left, 0) :]
+        window = self._columns.T[max(top, 0) :, max(left, 0) :][: patch.shape[0], : patch.shape[1]]
+        window[patch[: window.shape[0], : window.shape[1]]] = label
+
+    def mask(self) -> CodedMask:
+        return CodedMask.of_ids(self._columns.T)
+
+
+def mask_of_runs(counts: list[int], size: Size) -> Mask:
+    """From run lengths that go row by row, and start with pixels that are off."""
+    lengths = _checked_runs(counts, size)
+    return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(size)
+
+
+def checked_points(coordinates: object, size: Size) -> Points:
+    """Drawing takes time and memory by the length of the outline, so far points are refused."""
+    points = np.array(coordinates, float).reshape(-1, 2)
+    if not (abs(points) < 10 * max(size)).all():
+        raise ValueError("a shape lies far outside the picture")
+    return points
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Points:
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+
+
+def ellipse(x: float, y: float, radius_x: float, radius_y: float) -> Points:
+    angles = np.linspace(0, 2 * np.pi, _ELLIPSE_CORNERS, endpoint=False)
+    return np.column_stack([x + radius_x * np.cos(angles), y + radius_y * np.sin(angles)])
+
+
+def rotated(points: Points, degrees: float, centre: Points) -> Points:
+    """Clockwise on the screen, about the point `centre`."""
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return (points - centre) @ np.array([(cos, sin), (-sin, cos)]) + centre
+
+
+def legend_of_names(names: Iterable[str], what: str, colours: Mapping[str, Any] | None = None) -> Legend:
+    """For shapes that only name their classes: ids from 1, in this order."""
+    kept = dict.fromkeys(" ".join(name.split()) for name in names if not means_void(name))
+    rows = [{"id": i, "name": name, "colour": (colours or {}).get(name)} for i, name in enumerate(kept, 1)]
+    return build_legend([(what, row) for row in rows], what) if rows else Legend()
+
+
+def ids_by_name(legend: Legend, names: Iterable[str]) -> dict[str, int]:
+    """The class id or VOID for each of these names that the legend knows."""
+    ids = {each.name.casefold(): each.id for each in legend} | {each.name: each.id for each in legend}
+    tidy = {name: " ".join(name.split()) for name in names}
+    found = {
+        name: ids.get(key, ids.get(key.casefold(), VOID if means_void(key) else None)) for name, key in tidy.items()
+    }
+    return {name: class_id for name, class_id in found.items() if class_id is not None}
+
+
+def uncovered_label(legend: Legend) -> int:
+    """In LabelMe's class lists, `_background_` is everything that no shape covers."""
+    return next((label_class.id for label_class in legend if label_class.name == "_background_"), VOID)
+
+
+def _checked_runs(counts: RunLengths | list[int], size: Size) -> RunLengths:
+    lengths, area = np.array(counts, np.int64), size[0] * size[1]
+    if lengths.min() < 0 or lengths.max() > area or lengths.sum() != area:
+        raise ValueError("a mask's runs do not add up to its size")
+    return lengths
+
+
+def _unpacked(text: str) -> RunLengths:
+    """The run lengths in COCO's text form. pycocotools would fill a picture from them without checking their sum."""
+    groups = np.frombuffer(text.encode("ascii"), np.uint8).astype(np.int64) - ord("0")
+    last = np.flatnonzero(groups & 32 == 0)  # each number is 5 bits a character, lowest first; 32 says "more follow"
+    first = np.append(0, last[:-1] + 1)
+    groups = groups[: last[-1] + 1]
+    shifts = 5 * (np.arange(len(groups)) - np.repeat(first, last - first + 1))
+    numbers = np.add.reduceat((groups & 31) << shifts, first) - ((groups[last] & 16) << shifts[last] + 1)
+    for start in (1, 2):  # from the fourth on, each is a difference from the last but one
+        numbers[start::2] = np.cumsum(numbers[start::2])
+    return numbers
