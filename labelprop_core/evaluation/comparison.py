@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import TypeVar
 
 import cv2
 
-from ..labels.arrays import Array, Labels
+from ..labels.arrays import Labels, Picture
 from ..labels.result import FrameResult
 from ..media.wording import some_of
 from ..methods import load_method
 from ..motion.footage import fit_within
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
+from .folders import ConfidenceMap
 from .metrics import Scores, Tally
 from .truth import Truth
 
 _SAMPLES = 3
+_Image = TypeVar("_Image", Picture, Labels)
+
 _SAMPLE_PIXELS = 360 * 480
 
 
@@ -51,7 +55,7 @@ def score_masks(
     truth: Truth,
     guesses: Mapping[int, Labels],
     *,
-    confidence: Callable[[int], Array] | None = None,
+    confidence: Callable[[int], ConfidenceMap] | None = None,
     skip: Iterable[int] = (),
     control: Control | None = None,
 ) -> Trial:
@@ -76,7 +80,7 @@ def score_masks(
     return _score("masks", None, truth, read(), frames)
 
 
-def thumbnail(image: Array) -> Array:
+def thumbnail(image: _Image) -> _Image:
     size = fit_within(image.shape[:2], _SAMPLE_PIXELS)
     return cv2.resize(image, size[::-1], interpolation=cv2.INTER_AREA if image.ndim == 3 else cv2.INTER_NEAREST_EXACT)
 

@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
+import numpy as np
 from natsort import natsorted
+from numpy.typing import NDArray
 
 from ..formats.bundle import IMAGE_SUFFIXES
 from ..formats.matching import MASK_SUFFIX
-from ..labels.arrays import Array, Picture
+from ..labels.arrays import Picture
 from ..media import Source
 from ..media.pictures import describe, read_picture
 from ..runtime.errors import LabelPropError
+
+ConfidenceMap: TypeAlias = NDArray[np.uint8]  # (height, width), where 255 is certain
 
 
 class MaskedFrames(Source):
@@ -43,11 +48,11 @@ def _images_in(folder: Path) -> list[Path]:
     return images
 
 
-def exported_confidence(out: Path, source: Source) -> Callable[[int], Array] | None:
+def exported_confidence(out: Path, source: Source) -> Callable[[int], ConfidenceMap] | None:
     """A reader of the confidence maps that `labelprop propagate --confidence` left in `out`, if it left any."""
     files = {MASK_SUFFIX.sub("", file.stem.casefold()): file for file in out.glob("confidence/*.png")}
 
-    def read(index: int) -> Array:
+    def read(index: int) -> ConfidenceMap:
         file = files.get(MASK_SUFFIX.sub("", source.name(index).casefold()))
         if file is None:
             raise LabelPropError(f"{out / 'confidence'} has no map for frame {source.name(index)}")

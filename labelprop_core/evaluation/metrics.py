@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, Array, Labels
+from ..labels.arrays import VOID, Labels
 from ..labels.result import CERTAIN, FrameResult
 from ..runtime.errors import LabelPropError
 
@@ -87,6 +88,6 @@ class Tally:
         )
 
 
-def _count(totals: Array, values: Array) -> None:
+def _count(totals: NDArray[np.int64], values: NDArray[np.uint8 | np.uint16]) -> None:
     counts = np.bincount(values)
     totals[: len(counts)] += counts

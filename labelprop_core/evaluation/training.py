@@ -6,9 +6,10 @@ from itertools import product
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
-from ..labels.arrays import VOID, Array, Picture
+from ..labels.arrays import VOID, Picture
 from ..methods import load_method
 from ..motion.footage import fit_within
 from ..runtime.control import Control
@@ -88,7 +89,7 @@ class _Sample:
             features.append(_features(_relit(picture, random) if for_training else picture, positions))
         self.labels, self.features = np.stack(labels), np.concatenate(features)
 
-    def propagated(self, plan: Plan, method: str, control: Control) -> Array:
+    def propagated(self, plan: Plan, method: str, control: Control) -> NDArray[np.uint16]:
         results = self.truth.propagate(plan, method, control)
         found = {result.index: result.labels.take(self._positions[result.index]) for result in results}
         return np.stack([found.get(index, true) for index, true in zip(self.frames, self.labels, strict=True)])
@@ -100,7 +101,7 @@ def _relit(picture: Picture, random: np.random.Generator) -> Picture:
     return cv2.multiply(picture, (*gains, 1))
 
 
-def _features(picture: Picture, positions: Array) -> Array:
+def _features(picture: Picture, positions: NDArray[np.intp]) -> NDArray[np.float32]:
     """Height in the frame; then, at several blurs, colour and the contrast and direction of edges."""
     size = picture.shape[:2]
     small = fit_within(size, _FEATURE_PIXELS)
@@ -114,7 +115,9 @@ def _features(picture: Picture, positions: Array) -> Array:
     return np.column_stack([place[:, 0], *looks, *directions]).astype(np.float32)
 
 
-def _train_and_test(sample: _Sample, labels: Array, exam: _Sample, forests: int, control: Control) -> Array:
+def _train_and_test(
+    sample: _Sample, labels: NDArray[np.uint16], exam: _Sample, forests: int, control: Control
+) -> NDArray[np.float64]:
     """Each forest's global and class-average accuracy: (forests, 2)."""
     known = (labels.ravel() != VOID) | sample.truth.scores_void
     if not known.any():

@@ -21,7 +21,7 @@ _GAP = r"[\s,;]+"
 _RGB = rf"\d+{_GAP}\d+{_GAP}\d+"
 _COLOUR = rf"(?:[(\[]?{_RGB}[)\]]?|#[0-9a-fA-F]{{6}})"
 _CVAT = _LineLayout(
-    "name:R,G,B::", r"[^:]+:\s*(?::|\d[\d.]*[\s,;]+\d)", r"(?P<name>[^:]+):(?P<colour>[\d\s,;]*)(?::[^:]*){0,2}"
+    "name:R,G,B::", r".*::$|[^:]+:\s*(?::|\d[\d.]*[\s,;]+\d)", r"(?P<name>[^:]+):(?P<colour>[\d\s,;]*)(?::[^:]*){0,2}"
 )
 _CAMVID = _LineLayout(
     "R G B name", rf"[+-]?\d+{_GAP}\d+{_GAP}", rf"(?P<colour>{_RGB}){_GAP}(?P<name>(?!\d+{_GAP})[^\t]+)"

@@ -72,6 +72,7 @@ def test_lists_without_colours(tmp_path, name):
         ("a.txt", "1 2 3\troad\twet\n", "line 1: .* does not have the form"),
         ("a.csv", "Nr,name\n1,road\n2,car\n", "line 1: the column 'Nr' may hold the ids"),
         ("a.yaml", "names: [road, car]\nlabel_mapping: {7: 2}", "7 becomes 2, which has no name"),
+        ("a.txt", "road:1,n/a,3::\ncar:1,2,4::\n", "line 1: .* does not have the form"),
         ("a.txt", "x" * 501, "line 1 is longer"),
         ("a.json", "[{]", "not valid JSON"),
         ("a.json", "3", "no list of classes"),

@@ -73,8 +73,8 @@ def test_datumaro_reads_coco_with_class_0(tmp_path, read_back, images):
 def test_we_read_cvat_masks_as_datumaro_does(tmp_path, read_back):
     (tmp_path / "annotations.xml").write_text(
         "<annotations><version>1.1</version><meta><task><mode>annotation</mode><labels><label><name>car</name></label>"
-        '</labels></task></meta><image id="0" name="frame_000000.png" width="51" height="37"><mask label="car" z_order="0" '
-        'occluded="0" rle="1, 3, 2, 5, 1" left="7" top="2" width="4" height="3"/></image></annotations>'
+        '</labels></task></meta><image id="0" name="frame_000000.png" width="51" height="37"><mask label="car" '
+        'z_order="0" occluded="0" rle="1, 3, 2, 5, 1" left="7" top="2" width="4" height="3"/></image></annotations>'
     )
     write_images(tmp_path / "images", {"frame_000000": next(numbered_frames(1, SIZE))})
     ours = as_names(read_keyframes(tmp_path, KnownLabelling().source)[0], {1: "car", VOID: ""})
