@@ -10,7 +10,7 @@ from ..media.wording import some_of
 from ..runtime.errors import LabelPropError
 from .codes import BYTE_255, CLEAR, COLOUR, VOID_255, WHITE, CodedMask, code_of, colour_of, is_grey, number_of
 from .found import Annotation
-from .legend import Legend, check_count, is_background, is_unnamed
+from .legend import BLACK, Legend, check_count, is_background, is_unnamed
 from .palettes import BINARY_BACKGROUND
 from .text import simplified
 
@@ -100,8 +100,14 @@ def _binary_meanings(
     """For masks that are white on black or on nothing: the meanings, and the classes that the legend lacks."""
     keys = set(read_as.values())
     whites = keys & {255, BYTE_255} or keys & {VOID}
+    if len(keys) == 1 and CLEAR in survey.first_seen and _is_black_ground(min(keys), listed):
+        whites = keys  # only the alpha channel draws the object
     on_nothing = keys == whites and CLEAR in survey.first_seen
-    if not whites or listed.by_value.keys() & map(number_of, whites) or not (on_nothing or keys - whites == {0}):
+    if (
+        not whites
+        or listed.by_value.keys() & {255, VOID} & {*map(number_of, whites)}
+        or not (on_nothing or keys - whites == {0})
+    ):
         return None
     ground = next(filter(is_background, listed), None) or next((c for c in listed if c.id == 0), None)
     others, extra = [each for each in listed if each is not ground], []
@@ -126,6 +132,12 @@ def _binary_meanings(
         ids = ground.id if ground else 0, thing.id
     meanings = {code: ids[key in whites] for code, key in read_as.items()}
     return meanings | ({CLEAR: ids[0]} if on_nothing else {}), extra
+
+
+def _is_black_ground(key: int, listed: Legend) -> bool:
+    """Whether this is black, and would be read as the background or as void."""
+    ids = listed.by_colour[BLACK] if key == code_of(BLACK) else {listed.by_value.get(0)} if key == 0 else set()
+    return VOID in ids or any(each.id in ids and is_background(each) for each in listed)
 
 
 def _merged(

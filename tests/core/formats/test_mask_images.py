@@ -124,6 +124,12 @@ def test_a_list_may_say_what_255_is(tmp_path, text, expected):
     assert (read_strokes(tmp_path, VIDEO, masks.classes)[0][DISC] == UNTOUCHED).all()
 
 
+@pytest.mark.parametrize("text", ["bg\nfg", "1 2 3 bg\n4 5 6 fg"])
+def test_black_on_transparent_is_the_object_too(tmp_path, text):
+    (save(tmp_path / "0.png", np.dstack([WHITE * 0] * 3 + [WHITE])) / "labels.txt").write_text(text)
+    assert names_at(read_keyframes(tmp_path, VIDEO)) == ("fg", "bg")
+
+
 def test_white_among_several_objects_is_refused(tmp_path):
     (save(tmp_path / "0.png", WHITE) / "labels.txt").write_text("background\ncat\ndog")
     with pytest.raises(LabelPropError, match="2 classes that white may mean"):
