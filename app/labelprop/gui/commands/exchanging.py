@@ -10,6 +10,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
 from labelprop_core import formats
+from labelprop_core.formats.legend import Legend
 from labelprop_core.labels.by_frame import ByFrame
 from labelprop_core.labels.classes import LabelClass
 from labelprop_core.project.records import Paint
@@ -25,6 +26,7 @@ _Imported: TypeAlias = tuple[dict[int, Paint], Sequence[LabelClass]]
 class Exchanging:
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._loaded = Legend()
 
     def choose_classes(self) -> None:
         kinds = "Class lists (*.txt *.csv *.tsv *.json *.yaml *.yml);;All files (*)"
@@ -32,10 +34,19 @@ class Exchanging:
             self.load_classes(path)
 
     def load_classes(self, file_or_preset: Path | str) -> None:
-        self._session.project.add_classes(formats.read_classes(file_or_preset))
+        legend = formats.read_classes(file_or_preset)
+        self._session.project.add_classes(legend)
+        self._loaded = legend
+
+    def _legend(self) -> Sequence[LabelClass]:
+        """The project's classes, with the mask values that the last loaded list gives them while it still fits."""
+        classes = self._session.snapshot.classes
+        if not set(self._loaded) <= set(classes):
+            return classes
+        return self._loaded.extended(each for each in classes if each not in self._loaded)
 
     def import_keyframes(self, path: Path, every: int = 1) -> None:
-        session, project, classes = self._session, self._session.project, self._session.snapshot.classes
+        session, project, classes = self._session, self._session.project, self._legend()
 
         def work(control: Control) -> _Imported:
             with formats.read_keyframes(path, project.source, classes or None, control.part(0, 0.5)) as masks:
