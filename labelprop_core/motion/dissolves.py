@@ -72,7 +72,8 @@ class Dissolves:
         ends = [[thumbnails[middle + side * half] for half in halves] for side in (-1, 1)]
         shares, off_line, dips = _mix_statistics(ends[0], [thumbnails[middle]], ends[1])
         # This clears ordinary frames. The rest of the test is dearer.
-        likely = (abs(shares - 0.5) < 0.3) & (off_line < _MOST_OFF_LINE) & (dips > _LEAST_DIP)
+        even = abs(shares - 0.5) < 0.15 + 0.3 / np.maximum(halves, 2)  # a short dissolve may skip the even blend
+        likely = even & (off_line < _MOST_OFF_LINE) & (dips > _LEAST_DIP)
         fits = []
         for place in np.flatnonzero(likely):
             half, share = halves[place], float(shares[place])
@@ -131,6 +132,9 @@ def _blend_misfit(first: Picture, middle: Picture, last: Picture, share: float) 
     unblended = of_first + share * (of_last - of_first)
     if np.log(unblended / of_blend).mean() < _LEAST_DIP or (of_middle > 0.95 * unblended).any():
         return np.inf
+    in_cells = np.sqrt(cells[1]) / ((1 - share) * np.sqrt(cells[0]) + share * np.sqrt(cells[2]))
+    if np.median(in_cells) > 0.9:
+        return np.inf  # a blend weakens the detail all over, and not just that of one object
     colours = [_colours(picture) for picture in (first, middle, last, blend)]
     # A pan from one view to another has some of each one's colours, where a blend has new ones between them.
     from_blend, from_pan = (

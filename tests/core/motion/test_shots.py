@@ -125,6 +125,15 @@ def test_a_fade_is_a_cut_only_if_another_scene_comes_back(length, held, shade):
     assert cuts(fade(one, one, length, held, shade)) == cuts(fade(other, other, length, held, shade)) == []
 
 
+def test_a_bird_that_turns_before_a_paling_sky_is_not():
+    frames = []
+    for when in np.linspace(0, 1, 40):
+        sky = np.array([20, 90, 170]) + when * np.array([90, 70, 30]) + 30 * ROWS + np.zeros((*SIZE, 3))
+        bird = (int(50 + 50 * when), 50), (int(6 + 18 * abs(2 * when - 1)), 6), 180 * when
+        frames.append(cv2.ellipse(sky.astype(np.uint8), *bird, 0, 360, (250, 250, 250), -1))
+    assert cuts(frames) == []
+
+
 def test_fading_in_at_the_start_and_out_at_the_end_is_not():
     assert cuts(dissolve(0, drive(28), np.concatenate([ramp(6, 4), 1 - ramp(6, 4)]))) == []
 
