@@ -3,7 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from ..runtime.errors import LabelPropError
 from ..runtime.parallel import parallel_map
 
 _FILES_PER_ENTRY = 256
+_SLOW_BYTES = 2_000_000_000
 _COARSEST_CLOCK_NS = 2_000_000_000  # FAT's: a file this young can change again and keep its times
 
 
@@ -91,20 +92,25 @@ class WatchedFile:
             raise SourceOverwritten(f"{self.path} was overwritten while it was open. Open the source again.")
 
 
-def remembered_digests(files: Sequence[WatchedFile]) -> list[bytes]:
+def remembered_digests(files: Sequence[WatchedFile], notice: Callable[[str], None]) -> list[bytes]:
     """The files' digests. The cache holds them by path and stamp, so a file is read once until it changes."""
     from ..runtime.cache import ArrayCache
 
+    total = sum(file.stamp.size for file in files)
+    explain_wait = cache(partial(notice, f"The source has {total / 1e9:.1f} GB, which are read once to recognise it."))
+
     def read(group: Sequence[WatchedFile]) -> NDArray[np.uint8]:
+        if total > _SLOW_BYTES:
+            explain_wait()
         return np.frombuffer(b"".join(parallel_map(WatchedFile.digest, group)), np.uint8).reshape(len(group), -1)
 
-    cache, digests = ArrayCache(), []
+    remembered, digests = ArrayCache(), []
     for start in range(0, len(files), _FILES_PER_ENTRY):
         group = files[start : start + _FILES_PER_ENTRY]
         stamps = [(str(file.path.absolute()), *file.stamp) for file in group]
         key = hashlib.sha256(ascii(stamps).encode()).hexdigest()
         young = any(abs(time.time_ns() - file.stamp.modified_ns) < _COARSEST_CLOCK_NS for file in group)
-        rows = read(group) if young else cache.get(f"{key[:32]}-digests", partial(read, group))
+        rows = read(group) if young else remembered.get(f"{key[:32]}-digests", partial(read, group))
         for file, row in zip(group, rows, strict=True):
             file.known_digest = row.tobytes()
             digests.append(file.known_digest)

@@ -119,7 +119,7 @@ class FolderSource(Source):
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(b"".join(remembered_digests(self._watched))).hexdigest()
+        return hashlib.sha256(b"".join(remembered_digests(self._watched, self._notice))).hexdigest()
 
     def digest(self, index: int) -> str:
         return self._watched[index].digest().hex()

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Picture
+from ..labels.arrays import Picture
 from ..runtime.errors import LabelPropError
 from .source import Source
 
 
 class ArraySource(Source):
-    def __init__(self, frames: Sequence[Picture] | Array) -> None:
+    def __init__(self, frames: Sequence[Picture] | NDArray[np.uint8]) -> None:
+        """RGB frames of (height, width, 3), or one array of (frames, height, width, 3)."""
         if len(frames) == 0:
             raise LabelPropError("There are no frames")
         self._frames = frames

@@ -5,17 +5,16 @@ from itertools import chain
 
 import av
 
-from ...labels.arrays import Array
 from ...runtime.parallel import thread_count
-from .packets import PacketReader
+from .packets import PacketNumbers, PacketReader, PacketTable
 
 Decoded = Generator[tuple[int, av.VideoFrame | None], None, None]
 
 
 def decode_from(
     reader: PacketReader,
-    table: Array,
-    keys: Array,
+    table: PacketTable,
+    keys: PacketNumbers,
     key: int,
     *,
     threaded: bool,

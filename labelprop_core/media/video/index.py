@@ -4,15 +4,16 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 from pathlib import Path
 from threading import Lock
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...labels.arrays import Array
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from .decoding import decode_from
 from .losses import frames_lost_between
-from .packets import NO_TIME, PacketReader
+from .packets import NO_TIME, PacketNumbers, PacketReader, PacketTable
 
 NOT_SHOWN = -1
 LARGE_FILE_BYTES = 32 << 20
@@ -50,7 +51,7 @@ class FrameIndex:
             return
         self._unread.clear()
 
-        def read_packets() -> Array:
+        def read_packets() -> PacketTable:
             with PacketReader(path) as reader:
                 return reader.read_packets(control)
 
@@ -98,12 +99,12 @@ class FrameIndex:
     def _group_of(self, frame: int) -> int:
         return max(0, int(self._first_frames.searchsorted(frame, "right")) - 1)
 
-    def _cached(self, name: str, compute: Callable[[], Array]) -> Array:
+    def _cached(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         from ...runtime.cache import ArrayCache
 
         return ArrayCache().get(f"{self._cache_key}-{name}", compute)
 
-    def _set_table(self, table: Array) -> None:
+    def _set_table(self, table: PacketTable) -> None:
         if not len(table):
             raise LabelPropError(f"{self._path} holds no frames")
         self._check_length(len(table))
@@ -119,11 +120,11 @@ class FrameIndex:
     def _group(self, key: int) -> range:
         return range(self.keys[key], self.keys[key + 1] if key + 1 < len(self.keys) else len(self.table))
 
-    def _shown_in_order(self, packets: Array) -> Array:
+    def _shown_in_order(self, packets: PacketNumbers) -> PacketNumbers:
         shown = packets[~self.table["hidden"][packets]]
         return shown[self.table["pts"][shown].argsort(kind="stable")]
 
-    def _number_lazily(self, listed: Array) -> bool:
+    def _number_lazily(self, listed: PacketTable) -> bool:
         """False if the container's list turns out not to describe the file."""
         if not len(listed):
             return False
@@ -168,7 +169,7 @@ class FrameIndex:
         self._check_length(len(order) + lost.sum())
         self._number_in_order(np.insert(order, np.repeat(np.arange(1, len(order)), lost), NOT_SHOWN))
 
-    def _number_in_order(self, order: Array) -> None:
+    def _number_in_order(self, order: PacketNumbers) -> None:
         """`order` has each frame's packet, or NOT_SHOWN for a frame that is lost."""
         frames = np.flatnonzero(order != NOT_SHOWN)
         if not len(frames):
@@ -193,7 +194,7 @@ class FrameIndex:
             return all(earlier < later for earlier, later in pairwise(frames))
         return frames == list(range(min(len(self), _TRIAL_FRAMES)))
 
-    def _decoded_order(self, one_frame_each: bool, control: Control) -> Array:
+    def _decoded_order(self, one_frame_each: bool, control: Control) -> PacketNumbers:
         if len(self.table) > 2000:
             control.notice(f"{self._path.name} has to be decoded once to number its frames.")
         shown: dict[int, None] = {}

@@ -1,15 +1,15 @@
 """Counting the frames that damage has taken, so that the frames after them keep their numbers."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...labels.arrays import Array
-from .packets import NO_TIME
+from .packets import NO_TIME, PacketNumbers, PacketTable
 
 _REORDERING = 16  # packets are stored at most this far from where they are shown
 _LONGEST_LOSS = 30  # seconds; a longer gap is a break in the recording
 
 
-def frames_lost_between(table: Array, clock: str, order: Array, tick: float) -> Array:
+def frames_lost_between(table: PacketTable, clock: str, order: PacketNumbers, tick: float) -> NDArray[np.int64]:
     """How many frames are missing after each of the packets in `order` but the last, by the clock `pts` or `dts`.
 
     A gap in the clock counts only next to damage, and only if the clock is otherwise even.

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
-from ...labels.arrays import Array
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 
@@ -16,6 +16,8 @@ NO_TIME = np.iinfo(np.int64).min
 PACKET = np.dtype(
     [("pts", "i8"), ("dts", "i8"), ("pos", "i8"), ("size", "i8"), ("key", "?"), ("hidden", "?"), ("loss", "?")]
 )
+PacketTable: TypeAlias = NDArray[np.void]  # (packets,) of PACKET
+PacketNumbers: TypeAlias = NDArray[np.int64]  # rows of a PacketTable
 _MATROSKA_OVERHEAD = 64  # bytes of block and cluster headers between two packets, at most
 _AVI_CHUNK_HEADER = 8
 
@@ -47,7 +49,7 @@ class PacketReader:
         except (av.FFmpegError, IndexError):  # PyAV raises IndexError if damage made up a stream
             return
 
-    def packets_from(self, table: Array, keys: Array, key: int) -> Iterator[tuple[int, "av.Packet[Any]"]]:
+    def packets_from(self, table: PacketTable, keys: PacketNumbers, key: int) -> Iterator[tuple[int, "av.Packet[Any]"]]:
         """Numbered packets from `keys[key]` on. A container that cannot seek is opened again and read up to there."""
         first = int(keys[key])
         wanted = table[first]
@@ -69,14 +71,14 @@ class PacketReader:
         self._open()
         yield from ((number, packet) for number, packet in enumerate(self._demux()) if number >= first)
 
-    def listed_packets(self) -> Array:
+    def listed_packets(self) -> PacketTable:
         """What the container's own index says, which is everything but `pts`."""
         rows = [
             (NO_TIME, e.timestamp, e.pos, e.size, e.is_keyframe, e.is_discard, 0) for e in self.stream.index_entries
         ]
         return np.array(rows, PACKET)
 
-    def read_packets(self, control: Control) -> Array:
+    def read_packets(self, control: Control) -> PacketTable:
         """Go through a file that was just opened, without decoding."""
         kind, length = self.container.format.name, self.path.stat().st_size
         listed = self.listed_packets()
@@ -105,7 +107,7 @@ class PacketReader:
             table["loss"][-1] |= self._ends_early(table, len(listed), float(max(ends, default=0)))
         return table
 
-    def _ends_early(self, table: Array, listed: int, end: float) -> bool:
+    def _ends_early(self, table: PacketTable, listed: int, end: float) -> bool:
         kind = self.container.format.name
         if kind == "avi":
             return table["dts"][-1] + 1 < self.stream.frames and listed != len(table)
@@ -122,7 +124,7 @@ class PacketReader:
         self.container.close()
 
 
-def _restore_avi_clock(table: Array, listed: Array) -> None:
+def _restore_avi_clock(table: PacketTable, listed: PacketTable) -> None:
     """AVI's clock counts chunks, so it falls behind where chunks are lost. The index at the file's end does not."""
     chunks = table["pos"] - _AVI_CHUNK_HEADER
     if len(listed) > len(table) and np.isin(chunks, listed["pos"]).all():

@@ -114,7 +114,7 @@ class VideoSource(Source):
         sizes = self._index.table["size"]
         fixed_sizes = np.unique(sizes, return_counts=True)[1].max() > len(sizes) / 2  # as in uncompressed video
         if fixed_sizes or self._file.stamp.size <= _HASHED_WHOLE_BYTES:
-            return remembered_digests([self._file])[0].hex()
+            return remembered_digests([self._file], self._notice)[0].hex()
         self._file.read_digest, self._file.known_digest = sample_file, self._sample
         return hashlib.sha256(self._sample + sizes.astype("<i8").tobytes()).hexdigest()
 

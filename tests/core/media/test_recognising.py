@@ -6,6 +6,7 @@ import pytest
 from labelprop_core import open_source
 from labelprop_core.media import ArraySource, SourceOverwritten, fingerprint
 from labelprop_core.media.video import source as video_source
+from labelprop_core.runtime.control import Control
 from tests.videos import number_of, numbered_frames, write_images, write_video
 
 LONG_AGO = (1_000_000_000, 1_000_000_000)
@@ -38,6 +39,14 @@ def test_files_are_read_once_until_they_change(tmp_path, monkeypatch):
         assert open_source(tmp_path).fingerprint == first
     frames[1, 40, 9] ^= 1
     assert open_source(aged(write_images(tmp_path, frames, ".bmp"))).fingerprint != first
+
+
+def test_a_long_first_reading_is_explained_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_SLOW_BYTES", 0)
+    monkeypatch.setattr(fingerprint, "_FILES_PER_ENTRY", 2)
+    folder, notices = aged(write_images(tmp_path, numbered_frames(5))), []
+    assert len({open_source(folder, Control(on_notice=notices.append)).fingerprint for _ in range(2)}) == 1
+    assert len(notices) == 1
 
 
 @pytest.mark.parametrize(("codec", "pixel_format"), [("rawvideo", "bgr24"), ("ffv1", "bgr0")])
