@@ -11,11 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..runtime.errors import LabelPropError
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = NDArray[Any]  # only where any array will do, or inside a kernel
 Picture: TypeAlias = NDArray[np.uint8]  # RGB, (height, width, 3)
 Labels: TypeAlias = NDArray[np.uint16]  # class ids or VOID, (height, width)
 Strokes: TypeAlias = NDArray[np.uint16]  # like Labels, with UNTOUCHED where nothing was painted
-Mask: TypeAlias = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[np.bool_]  # (height, width)
+Plane: TypeAlias = NDArray[np.float32]  # one measure a pixel, (height, width)
+BytePlane: TypeAlias = NDArray[np.uint8]  # one measure a pixel from 0 to 255, (height, width)
+Colours: TypeAlias = NDArray[np.uint8]  # a picture in a colour space other than RGB, (height, width, 3)
+Pixels: TypeAlias = NDArray[np.intp]  # flat indices into a (height, width) array
+ClassIds: TypeAlias = NDArray[np.uint16]  # distinct ids, ascending
+ClassMap: TypeAlias = NDArray[np.uint16]  # like Labels, with each class numbered by its place in some ClassIds
 Flow: TypeAlias = NDArray[np.float32]  # (height, width, 2), in pixels
 Size: TypeAlias = tuple[int, int]
 
@@ -44,7 +50,7 @@ def runs_of(flat: Array) -> tuple[Array, Array]:
     return flat[starts], np.diff(starts, append=len(flat))
 
 
-def ids_in(labels: Labels) -> NDArray[np.uint16]:
+def ids_in(labels: Labels) -> ClassIds:
     """The distinct values, ascending. Faster than `np.unique`, as labels come in long runs."""
     flat = labels.ravel()
     return np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[:1]))

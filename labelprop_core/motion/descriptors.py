@@ -1,6 +1,6 @@
 """32 bytes that say what each pixel and its surroundings look like, and the distance between two of them."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -8,16 +8,19 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array
+from ..labels.arrays import Array, Colours
 from ..runtime.jit import helper, lean_kernel
 
 LENGTH = 32
 _COLOUR_LENGTH = 8  # the first bytes hold the pixel's own colour
 _MARGIN = 3
 
+Descriptors: TypeAlias = NDArray[np.uint8]  # (height, width, LENGTH)
 
-def describe(colours: Array) -> Array:
+
+def describe(colours: Colours) -> Descriptors:
     """The descriptors of a picture in opponent colours, (height, width, LENGTH)."""
     padded = cv2.copyMakeBorder(colours, *[_MARGIN] * 4, cv2.BORDER_REPLICATE)
     brightness, red, blue = cv2.split(padded)

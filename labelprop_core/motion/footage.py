@@ -10,8 +10,9 @@ from cachetools import LRUCache
 from ..labels.arrays import Array, Flow, Picture, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
+from ..runtime.code_version import code_version
 from .flow import dis_flow, in_steps, lifted_grey, opponent_colours
-from .leaps import robust_flow
+from .large_displacement import robust_flow
 
 WORKING_PIXELS = 720 * 960
 _COARSE_PIXELS = 180 * 240, 240 * 428  # a quarter of the working size, within these bounds
@@ -58,23 +59,26 @@ class Footage:
         return cv2.resize(labels, self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def cached(self, name: str, compute: Callable[[], Array]) -> Array:
-        """An array that depends on the pictures alone. Change `name` whenever its recipe changes."""
-        return self.cached_several(name, lambda: [compute()])[0]
+        """An array that depends on the pictures alone. It is computed again when `compute`'s module changes."""
+        return self._cache.get(self._key(name, compute), compute)
 
     def cached_several(self, name: str, compute: Callable[[], Sequence[Array]]) -> Sequence[Array]:
-        return self._cache.get_several(f"{self.source.fingerprint[:32]}-{name}", compute)
+        return self._cache.get_several(self._key(name, compute), compute)
+
+    def _key(self, name: str, compute: Callable[[], object]) -> str:
+        return f"{self.source.fingerprint[:32]}-{code_version(compute.__module__)}-{code_version(__name__)}-{name}"
 
     def flow(self, index: int, other: int) -> Flow:
         """Where each pixel of frame `index` is in frame `other`, as an offset at the working size."""
         return self._cached_flow(
-            f"flow1-{index}-{other}",
+            f"flow-{index}-{other}",
             lambda: dis_flow(lifted_grey(self.picture(index)), lifted_grey(self.picture(other))),
         )
 
     def coarse_flow(self, index: int, other: int) -> Flow:
         """Like `flow`, but at the coarse size, for a quarter of the cost, and better at large steps."""
         return self._cached_flow(
-            f"coarse2-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
+            f"coarse-{index}-{other}", lambda: robust_flow(self.coarse_picture(index), self.coarse_picture(other))
         )
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:

@@ -1,15 +1,15 @@
 """Following every pixel back to a keyframe, frame after frame, and measuring how far to trust that."""
 
 from collections.abc import Generator
-from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Flow, Size
+from ..labels.arrays import Array, BytePlane, Flow, Plane, Size
 from ..runtime.jit import helper, lean_kernel
-from .descriptors import describe, distances
+from .descriptors import Descriptors, describe, distances
 from .flow import (
     ALIGNED,
     better_of,
@@ -28,10 +28,22 @@ from .footage import Footage
 
 OFFSET_STEPS = 16  # offsets are kept in this many steps a pixel
 
-# The signs that a track has gone wrong. Each is stored from 0 to 255.
-DOUBTS = SLIP, SLIP_SO_FAR, FLICKER_SO_FAR, MISMATCH, WIDE_MISMATCH, CROWDING, SHEAR, EDGES = range(8)
+# The signs that a track has gone wrong, in the order of their channels. Each is stored from 0 to 255.
+TRACK_ERRORS = (
+    "round_trip",  # forward-backward error of the last step
+    "round_trip_so_far",
+    "step_mismatch_so_far",  # colour change from frame to frame
+    "mismatch",  # colour difference between the track's ends
+    "wide_mismatch",
+    "magnification",
+    "shear",
+    "texture",
+)
 
-_BORROW_FROM = np.array([[2, 12], [5, 35]])  # pixels away, on even and odd frames
+Offsets: TypeAlias = NDArray[np.int16]  # (height, width, 2): x and y in OFFSET_STEPS
+TrackErrors: TypeAlias = NDArray[np.uint8]  # (height, width, len(TRACK_ERRORS))
+
+_NEIGHBOUR_DISTANCES = np.array([[2, 12], [5, 35]])  # pixels away, on even and odd frames
 _SMALL_STEP = 7  # pixels at the coarse size, on average
 _GOOD_ENOUGH = 100  # descriptor distance
 
@@ -39,17 +51,21 @@ _GOOD_ENOUGH = 100  # descriptor distance
 class Track(NamedTuple):
     """How one frame relates to a keyframe."""
 
-    offsets: Array  # int16 (x, y) to the keyframe in OFFSET_STEPS, at the working size
-    coarse_offsets: Array
-    doubts: Array  # uint8, one channel for each of DOUBTS, at the coarse size
+    offsets: Offsets  # to the keyframe, at the working size
+    coarse_offsets: Offsets
+    errors: TrackErrors  # at the coarse size
+
+    def error(self, name: str) -> BytePlane:
+        """One of `TRACK_ERRORS`, at the coarse size."""
+        return self.errors[..., TRACK_ERRORS.index(name)]
 
 
-def places_of(offsets: Array) -> Flow:
+def places_of(offsets: Offsets) -> Flow:
     """The coordinate map of offsets in OFFSET_STEPS."""
     return cv2.scaleAdd(offsets.astype(np.float32), 1 / OFFSET_STEPS, pixel_grid(offsets.shape[:2]))
 
 
-def read_along(image: Array, offsets: Array, beyond: Array | None = None) -> Array:
+def read_along(image: Array, offsets: Offsets, beyond: Array | None = None) -> Array:
     """The nearest pixel of `image` at each offset. Outside it, `beyond` stands in, or else the image's edge."""
     out = np.empty_like(image) if beyond is None else beyond.copy()
     _read_along(image, offsets, beyond is None, out)
@@ -57,7 +73,7 @@ def read_along(image: Array, offsets: Array, beyond: Array | None = None) -> Arr
 
 
 @lean_kernel
-def _read_along(image: Array, offsets: Array, clamped: bool, out: Array) -> None:
+def _read_along(image: Array, offsets: Offsets, clamped: bool, out: Array) -> None:
     height, width = image.shape
     for y in range(height):
         for x in range(width):
@@ -73,9 +89,9 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
     """The track of each of `frames`, which lead away from `keyframe`. They depend on no label, and are cached."""
     tracker = _Tracker(footage, keyframe)
     fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
-    track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(DOUBTS)), np.uint8))
+    track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(TRACK_ERRORS)), np.uint8))
     for index in frames:
-        track = Track(*footage.cached_several(f"track7-{keyframe}-{index}", partial(tracker.advance, track, index)))
+        track = tracker.cached(track, index)
         yield track
 
 
@@ -85,6 +101,10 @@ class _Tracker:
         self._keyframe = keyframe
         self._grey = lifted_grey(footage.picture(keyframe))
         self._descriptors = describe(footage.colours(keyframe))
+
+    def cached(self, last: Track, index: int) -> Track:
+        name = f"track-{self._keyframe}-{index}"
+        return Track(*self._footage.cached_several(name, lambda: self.advance(last, index)))
 
     def advance(self, last: Track, index: int) -> Track:
         footage = self._footage
@@ -97,43 +117,41 @@ class _Tracker:
         can_wait = (index - self._keyframe) % 2 and length(step).mean() < _SMALL_STEP
         corrected = chained if can_wait else self._without_drift(index, chained)
         offsets = corrected.copy()
-        _borrow_better_offsets(
-            describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
-        )
+        _propagate_offsets(describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
         coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
-        doubts = self._doubts(last.doubts, index, previous, step, coarse)
-        return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), doubts)
+        errors = self._errors(last.errors, index, previous, step, coarse)
+        return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), errors)
 
     def _without_drift(self, index: int, chained: Flow) -> Flow:
         """Chained flow drifts. The flow to the keyframe as seen along the chain says by how much."""
         grey, seen = lifted_grey(self._footage.picture(index)), warped(self._grey, chained)
         return better_of(grey, self._grey, chained, follow(dis_flow(grey, seen, ALIGNED), chained), seen=seen)
 
-    def _doubts(self, last: Array, index: int, previous: int, step: Flow, offsets: Flow) -> Array:
+    def _errors(self, last: TrackErrors, index: int, previous: int, step: Flow, offsets: Flow) -> TrackErrors:
         footage, size = self._footage, self._footage.coarse_size
         picture, came_from = footage.coarse_picture(index), pixel_grid(size) + step
 
-        def so_far(doubt: int) -> Array:
-            return (sample(np.ascontiguousarray(last[..., doubt]), came_from) / np.float32(16)) ** 2
+        def so_far(name: str) -> Plane:
+            return (sample(cv2.extractChannel(last, TRACK_ERRORS.index(name)), came_from) / np.float32(16)) ** 2
 
-        slip = length(follow(step, footage.coarse_flow(previous, index)))
-        flicker = mismatch(picture, footage.coarse_picture(previous), step, 3)
+        round_trip = length(follow(step, footage.coarse_flow(previous, index)))
+        step_mismatch = mismatch(picture, footage.coarse_picture(previous), step, 3)
         unlike = mismatch(picture, footage.coarse_picture(self._keyframe), offsets, 3)
         grey = lifted_grey(picture)
-        measures = [
-            8 * slip,
-            0.95 * so_far(SLIP_SO_FAR) + 4 * slip,
-            np.maximum(0.9 * so_far(FLICKER_SO_FAR), 2 * flicker),
-            2 * unlike,
-            2 * cv2.blur(unlike, (13, 13)),
-            16 * cv2.blur(_crowding(offsets, size), (3, 3)),
-            8 * cv2.blur(length(offsets - cv2.blur(offsets, (5, 5))), (3, 3)),
-            4 * cv2.boxFilter(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), cv2.CV_32F, (5, 5)),
-        ]
-        return cv2.merge([cv2.convertScaleAbs(np.sqrt(np.abs(measure)), alpha=16) for measure in measures])
+        measures = {
+            "round_trip": 8 * round_trip,
+            "round_trip_so_far": 0.95 * so_far("round_trip_so_far") + 4 * round_trip,
+            "step_mismatch_so_far": np.maximum(0.9 * so_far("step_mismatch_so_far"), 2 * step_mismatch),
+            "mismatch": 2 * unlike,
+            "wide_mismatch": 2 * cv2.blur(unlike, (13, 13)),
+            "magnification": 16 * cv2.blur(_magnification(offsets, size), (3, 3)),
+            "shear": 8 * cv2.blur(length(offsets - cv2.blur(offsets, (5, 5))), (3, 3)),
+            "texture": 4 * cv2.boxFilter(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), cv2.CV_32F, (5, 5)),
+        }
+        return cv2.merge([cv2.convertScaleAbs(np.sqrt(np.abs(measures[name])), alpha=16) for name in TRACK_ERRORS])
 
 
-def _crowding(offsets: Flow, size: Size) -> Array:
+def _magnification(offsets: Flow, size: Size) -> Array:
     """How many pixels share each pixel's place on the keyframe: many where it is magnified or was hidden."""
     columns, rows = cv2.split(np.rint(pixel_grid(size) + offsets))
     flat = (rows.clip(0, size[0] - 1) * size[1] + columns.clip(0, size[1] - 1)).astype(np.intp)
@@ -141,14 +159,14 @@ def _crowding(offsets: Flow, size: Size) -> Array:
 
 
 @helper
-def _distance_along(here: Array, key: Array, y: int, x: int, right: Any, down: Any) -> int:
+def _distance_along(here: Descriptors, key: Descriptors, y: int, x: int, right: Any, down: Any) -> int:
     height, width = here.shape[:2]
     row, column = min(max(int(y + down + 0.5), 0), height - 1), min(max(int(x + right + 0.5), 0), width - 1)
     return distances(here, y * width + x, key, row * width + column)[1]
 
 
 @helper
-def _rival(offsets: Flow, last: Flow, reaches: Array, y: int, x: int, number: int) -> tuple[Any, Any]:
+def _alternative(offsets: Flow, last: Flow, reaches: Array, y: int, x: int, number: int) -> tuple[Any, Any]:
     """No motion at all, this pixel's offset a frame ago, or that of a neighbour in one of four directions."""
     if number == -2:
         return np.float32(0), np.float32(0)
@@ -161,7 +179,7 @@ def _rival(offsets: Flow, last: Flow, reaches: Array, y: int, x: int, number: in
 
 
 @helper
-def _to_beat(here: Array, key: Array, offsets: Flow, y: int, x: int) -> int:
+def _to_beat(here: Descriptors, key: Descriptors, offsets: Flow, y: int, x: int) -> int:
     """Only a clear gain is worth leaving the flow for, above all where that leads out of the picture."""
     right, down = offsets[y, x, 0], offsets[y, x, 1]
     distance = _distance_along(here, key, y, x, right, down)
@@ -170,7 +188,7 @@ def _to_beat(here: Array, key: Array, offsets: Flow, y: int, x: int) -> int:
 
 
 @lean_kernel
-def _borrow_better_offsets(here: Array, key: Array, offsets: Flow, last: Flow, frame: int, out: Flow) -> None:
+def _propagate_offsets(here: Descriptors, key: Descriptors, offsets: Flow, last: Flow, frame: int, out: Flow) -> None:
     """Flow drags the background along with whatever passes it. A neighbour's offset often finds it again.
 
     One pixel of each 2x2 block searches, a different one on each frame, and offers its find to the other three.
@@ -181,8 +199,8 @@ def _borrow_better_offsets(here: Array, key: Array, offsets: Flow, last: Flow, f
             y, x = min(top + (frame >> 1 & 1), height - 1), min(left + (frame + (top >> 1) & 1), width - 1)
             best = needed = _to_beat(here, key, offsets, y, x)
             best_right = best_down = np.float32(0)
-            for number in range(-2, 4 * _BORROW_FROM.shape[1] if needed > 0 else -2):
-                right, down = _rival(offsets, last, _BORROW_FROM[frame & 1], y, x, number)
+            for number in range(-2, 4 * _NEIGHBOUR_DISTANCES.shape[1] if needed > 0 else -2):
+                right, down = _alternative(offsets, last, _NEIGHBOUR_DISTANCES[frame & 1], y, x, number)
                 distance = _distance_along(here, key, y, x, right, down)
                 differs = abs(right - offsets[y, x, 0]) + abs(down - offsets[y, x, 1]) >= 1
                 if distance < best and differs and -1 < x + right < width and -1 < y + down < height:

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from ..features.network import weights_path
 from ..features.perceptron import Perceptron, softmax
-from ..features.weights import weights_path
 from ..labels.arrays import Array, Mask
 from ..runtime.parallel import one_blas_thread
 

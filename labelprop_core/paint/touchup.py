@@ -7,9 +7,9 @@ import numpy as np
 
 from ..labels.arrays import UNTOUCHED, Mask, Picture, Strokes, ids_in
 from ..labels.result import CERTAIN, FrameResult, pin
+from .binary_cut import binary_cut, editable, joined_to
 from .judge import judge
 from .kernels import raise_class
-from .settle import editable, joined_to, settle
 from .stroke_evidence import stroke_evidence
 from .view import Box, View
 
@@ -72,7 +72,7 @@ def _grow(picture: Picture, result: FrameResult, class_id: int, stroke: Mask, ri
         barred = view.cover(rivals) & ~seeds
         evidence = stroke_evidence(view, seen, class_id, seeds, barred, is_new)
         chance = judge("stroke", evidence, ~barred)
-        levels = settle(view, seen, class_id, chance, seeds, seeds | barred, 0 if is_new else _CAUTION)
+        levels = binary_cut(view, seen, class_id, chance, seeds, seeds | barred, 0 if is_new else _CAUTION)
         # Wider views are coarser and spill more easily. Only for a new object is a hint enough to try one.
         goes_on = (levels > (CERTAIN // 10 if is_new else CERTAIN // 2)) & (seen.labels != class_id)
         if not ((view.open_border & goes_on).any() or (class_id not in seen.labels and _is_plain(view, seeds))):

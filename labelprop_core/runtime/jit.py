@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from .code_version import code_version
 from .control import Control
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -33,17 +34,23 @@ def announcing_compilation(control: Control) -> AbstractContextManager[object]:
     return event.install_listener("numba:compile", _CompilationNotice(control))
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and run without the GIL.
+def _cached(function: Function, **options: bool) -> Function:
+    # numba names its cache files after the function, and by itself notices changes to that one file only.
+    function.__qualname__ += f"_{code_version(function.__module__)}"
+    try:
+        return cast(Function, numba.njit(cache=True, **options, **_OPTIONS)(function))
+    except RuntimeError:  # no folder can be written, so each process compiles for itself
+        return cast(Function, numba.njit(**options, **_OPTIONS)(function))
 
-    numba notices changes to the kernel's own file only, so after changing a helper in another, delete `__pycache__`.
-    """
-    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk until the code changes, and run without the GIL."""
+    return _cached(function)
 
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that makes no arrays. Handing arrays to its helpers then costs no reference counting."""
-    return cast(Function, numba.njit(cache=True, _nrt=False, **_OPTIONS)(function))
+    return _cached(function, _nrt=False)
 
 
 def helper(function: Function) -> Function:

@@ -5,8 +5,6 @@ import ctypes
 import gc
 import os
 import platform
-import sys
-from importlib import import_module
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
@@ -21,14 +19,3 @@ def tune_process() -> None:
         # By default each thread keeps the arrays that it has freed in a heap of its own, which swells the peak.
         for option, value in ((_M_ARENA_MAX, 1), (_M_MMAP_THRESHOLD, 6_000_000), (_M_TRIM_THRESHOLD, 64 << 20)):
             ctypes.CDLL(None).mallopt(option, value)
-
-
-def load_numba_without_blas() -> None:
-    """numba imports all of `scipy.linalg` to look for BLAS, which takes an eighth of a second. No kernel uses BLAS."""
-    wrapper = "scipy.linalg.cython_blas"
-    if wrapper not in sys.modules:
-        sys.modules[wrapper] = None  # type: ignore[assignment]
-        try:
-            import_module("numba.np.arraymath")
-        finally:
-            del sys.modules[wrapper]

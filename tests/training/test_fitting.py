@@ -3,7 +3,7 @@ import json
 import numpy as np
 from PIL import Image
 
-from labelprop_core.methods.fused.judges import judges_from, load_networks
+from labelprop_core.methods.fused.stage_classifiers import classifiers_from, load_networks
 from labelprop_core.methods.fused.pipeline import fuse
 from labelprop_core.scenes import street_scene
 from labelprop_training.__main__ import main
@@ -18,9 +18,9 @@ def test_fitting_on_one_scene_labels_another(tmp_path):
             Image.fromarray(picture).save(clip / kind / f"{index:05}.png")
     (clip / "clip.json").write_text(json.dumps({"group": "driving", "gap": 4}))
     out = tmp_path / "weights.npz"
-    main(["--clips", str(clip.parent), "--scenes", "1", "--cuttings", "4", "--steps", "800", "--out", str(out)])
+    main(["--clips", str(clip.parent), "--scenes", "1", "--excerpts", "4", "--steps", "800", "--out", str(out)])
 
     other = street_scene(frames=5, size=(72, 128), pace=3)
     task = Example(other.frames, other.truth, one_keyframe=False).task()
-    for result in fuse(task, judges_from(load_networks(out))):
+    for result in fuse(task, classifiers_from(load_networks(out))):
         assert (result.labels == other.truth[result.index]).mean() > 0.94

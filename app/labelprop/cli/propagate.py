@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from labelprop_core.runtime.errors import LabelPropError
-from labelprop_core.runtime.process import load_numba_without_blas
 
 from .options import add_job_options, job_from
 from .progress import progress_bar
@@ -30,7 +29,6 @@ def run(arguments: Namespace) -> int:
 
     if arguments.source.suffix.lower() == ".labelprop":
         raise LabelPropError(f"{arguments.source} is a project, not a source. `labelprop export` writes its labels.")
-    load_numba_without_blas()
     job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
     with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:
         opened.run(control)

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...labels.result import FrameResult
-from ..fused.judges import Judges, judges_from, load_networks, weights_path
 from ..fused.pipeline import fuse
+from ..fused.stage_classifiers import StageClassifiers, shipped_classifiers
 from ..protocol import Task
-from .adviser import FeatureAdviser
+from .matching import PatchMatcher
 from .tokens import Tokens
 
 
 def propagate_span(task: Task) -> Iterator[FrameResult]:
-    return fuse_with_features(task, judges_from(load_networks(weights_path("deep"))))
+    return fuse_with_features(task, shipped_classifiers("deep"))
 
 
-def fuse_with_features(task: Task, judges: Judges) -> Iterator[FrameResult]:
-    return fuse(task, judges, partial(FeatureAdviser, Tokens(task.footage, task.control), task.footage.coarse_size))
+def fuse_with_features(task: Task, classifiers: StageClassifiers) -> Iterator[FrameResult]:
+    return fuse(task, classifiers, partial(PatchMatcher, Tokens(task.footage, task.control), task.footage.coarse_size))

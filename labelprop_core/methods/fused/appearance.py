@@ -1,4 +1,4 @@
-"""What each class looks like, learnt from one span's keyframes. It labels what motion cannot reach."""
+"""What each class template like, learnt from one span's keyframes. It labels what motion cannot reach."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,21 +6,21 @@ from functools import partial
 import cv2
 import numpy as np
 
+from ...features.topk import block_centres, borders, empty_topk, fill_blocks, labels_of, likelier_than
 from ...labels.arrays import Array
 from ...runtime.control import Control
 from ...runtime.jit import kernel
-from .classifier import POOL, Classifier, draw_evenly
-from .votes import borders, empty_votes, leaders_of, likelier_than, speakers, spread_over_blocks
+from .pixel_classifier import POOL, PixelClassifier, draw_evenly
 
 _SURROUND = 5  # pixels to the four neighbours whose colours give context
-_LOOKS = 32  # colour at four blurs, four textures, the neighbours' colour and texture
-_FEATURES = _LOOKS + 2
+_COLOUR_FEATURES = 32  # colour at four blurs, four textures, the neighbours' colour and texture
+_FEATURES = _COLOUR_FEATURES + 2
 _BRIGHTNESS_COLUMNS = np.array([0, 3, 6, 9, 16, 20, 24, 28])
 _HIDDEN = 48, 48
 _SURE = 0.6
 
 
-def look_planes(picture: Array) -> Array:
+def colour_planes(picture: Array) -> Array:
     """Colour at four blurs and texture at two, as uint8 (height, width, 16)."""
     colours = [picture]
     for window in (3, 7, 19):
@@ -45,7 +45,7 @@ def _read_features(planes: Array, pixels: Array, out: Array) -> None:
             for plane in range(3):
                 out[row, 16 + 4 * side + plane] = planes[near_y, near_x, 3 + plane]
             out[row, 19 + 4 * side] = planes[near_y, near_x, 13]
-        out[row, _LOOKS], out[row, _LOOKS + 1] = 255 * x / width, 255 * y / height
+        out[row, _COLOUR_FEATURES], out[row, _COLOUR_FEATURES + 1] = 255 * x / width, 255 * y / height
 
 
 def _features(planes: Array, extra: Array | None, pixels: Array) -> Array:
@@ -69,20 +69,20 @@ class Appearance:
         drawn = draw_evenly(everything, POOL, favour=0.5)
         which, pixels = np.divmod(drawn, labels[0].size)
         features = [
-            _features(look_planes(picture), extras[n], pixels[which == n]) for n, picture in enumerate(pictures)
+            _features(colour_planes(picture), extras[n], pixels[which == n]) for n, picture in enumerate(pictures)
         ]
         # Things move and the light changes between frames, so neither may be learnt exactly.
         unsteady = np.zeros((3, _FEATURES), np.float32)
-        unsteady[0, _LOOKS] = unsteady[1, _LOOKS + 1] = 0.3
+        unsteady[0, _COLOUR_FEATURES] = unsteady[1, _COLOUR_FEATURES + 1] = 0.3
         unsteady[2, _BRIGHTNESS_COLUMNS] = 0.1
-        self._classifier = Classifier(np.hstack(features), everything[drawn], classes, unsteady, _HIDDEN, control)
+        self._classifier = PixelClassifier(np.hstack(features), everything[drawn], classes, unsteady, _HIDDEN, control)
         self.reliability = self._classifier.reliability
 
-    def votes(self, picture: Array, extra: Array | None) -> Array:
-        """Every second pixel of every second row is asked first, and the others only near borders and doubt."""
-        features_of, votes = partial(_features, look_planes(picture), extra), empty_votes(picture.shape[:2])
-        self._classifier.vote(features_of, speakers(picture.shape[:2], 2).ravel(), votes)
-        votes = spread_over_blocks(votes, 2)
-        unsure = borders(leaders_of(votes)) | ~likelier_than(votes[..., 0], _SURE)
-        self._classifier.vote(features_of, np.flatnonzero(unsure), votes)
-        return votes
+    def topk(self, picture: Array, extra: Array | None) -> Array:
+        """Every second pixel of every second row is asked first, and the others only near borders and error."""
+        features_of, topk = partial(_features, colour_planes(picture), extra), empty_topk(picture.shape[:2])
+        self._classifier.entry(features_of, block_centres(picture.shape[:2], 2).ravel(), topk)
+        topk = fill_blocks(topk, 2)
+        unsure = borders(labels_of(topk)) | ~likelier_than(topk[..., 0], _SURE)
+        self._classifier.entry(features_of, np.flatnonzero(unsure), topk)
+        return topk

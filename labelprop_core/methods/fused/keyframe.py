@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...features.topk import borders, labels_of, overlap, resize_topk, topk_from_labels
 from ...labels.arrays import Array, ids_in
 from ...motion.descriptors import describe
 from ..protocol import Task
-from .pieces import Pieces
-from .votes import borders, leaders_of, overlap, resize_votes, votes_from_labels
+from .components import ComponentTracker
 
 _SPECK = 1e-4  # a share of the picture too small to count
 _LARGE, _LEAN = 0.02, 0.12  # classes under this share gain, by this power of how much smaller they are
@@ -18,9 +18,9 @@ _LARGE, _LEAN = 0.02, 0.12  # classes under this share gain, by this power of ho
 class Level:
     """A keyframe at one size."""
 
-    votes: Array
+    topk: Array
     descriptors: Array
-    leaders: Array  # each pixel's first class
+    labels: Array  # each pixel's first class
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Keyframe:
     coarse: Level
     fine: Level
     detail: Array  # at the working size: 1 where the coarse level has lost the label
-    pieces: Pieces
+    components: ComponentTracker
 
 
 def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
@@ -42,12 +42,12 @@ def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
     for anchor in task.anchors:
         labels = number[anchor.labels]
         coarse, fine = (
-            Level(votes := votes_from_labels(labels, colours.shape[:2]), describe(colours), leaders_of(votes))
+            Level(topk := topk_from_labels(labels, colours.shape[:2]), describe(colours), labels_of(topk))
             for colours in (footage.coarse_colours(anchor.index), footage.colours(anchor.index))
         )
-        detail = fine.leaders != leaders_of(resize_votes(coarse.votes, footage.size))
-        pieces = Pieces(footage.colours(anchor.index), fine.leaders)
-        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.astype(np.uint16), pieces))
+        detail = fine.labels != labels_of(resize_topk(coarse.topk, footage.size))
+        components = ComponentTracker(footage.colours(anchor.index), fine.labels)
+        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.astype(np.uint16), components))
     return ids, keyframes
 
 
@@ -56,24 +56,29 @@ class Traits:
 
     def __init__(self, keyframes: list[Keyframe], reliability: Array) -> None:
         self._classes = len(reliability)
-        self._cover = {keyframe.index: self._cover_of(keyframe.fine.leaders) for keyframe in keyframes}
+        self._cover = {keyframe.index: self._cover_of(keyframe.fine.labels) for keyframe in keyframes}
         covers = np.array(list(self._cover.values()))
         rims = sum(
-            np.bincount(leaders[borders(leaders, 5)], minlength=self._classes) / leaders.size
-            for leaders in (keyframe.fine.leaders for keyframe in keyframes)
+            np.bincount(each[borders(each, 5)], minlength=self._classes) / each.size
+            for each in (keyframe.fine.labels for keyframe in keyframes)
         )
         thinness, steadiness = rims / (covers.sum(0) + _SPECK), np.sqrt(covers.min(0) / (covers.max(0) + _SPECK))
         self._lean = (np.clip(covers.mean(0), _SPECK, _LARGE) ** -_LEAN).astype(np.float32)
-        self._lasting = [covers.mean(0) ** 0.25, thinness, steadiness, reliability]
+        self._lasting = {
+            "area": covers.mean(0) ** 0.25,
+            "thinness": thinness,
+            "steadiness": steadiness,
+            "distinctness": reliability,
+        }
 
-    def on_frame(self, index: int, leaders: Array, other_leaders: Array) -> Array:
+    def on_frame(self, index: int, labels: Array, other_labels: Array) -> Array:
         """One column a class. It ends with whether the class has shrunk here, and how well two answers agree on it."""
         nearness = [1 / abs(index - key) for key in self._cover]
         usual = np.average(list(self._cover.values()), 0, nearness)
-        cover = self._cover_of(leaders[::2, ::2])
+        cover = self._cover_of(labels[::2, ::2])
         growth = (cover + _SPECK) / (cover + usual + 2 * _SPECK)
-        agreement = overlap(leaders[::2, ::2], other_leaders[::2, ::2], self._classes)
-        return np.stack([*self._lasting, growth, agreement], dtype=np.float32)
+        agreement = overlap(labels[::2, ::2], other_labels[::2, ::2], self._classes)
+        return {**self._lasting, "growth": growth, "agreement": agreement}
 
     def lean_to_small_classes(self, candidates: Array, probabilities: Array) -> Array:
         """In a close call, a pixel lost from a pole costs far more than one lost from a wall."""
@@ -81,5 +86,5 @@ class Traits:
         leaning = named * self._lean[candidates]
         return leaning * (named.sum(0) / (leaning.sum(0) + np.float32(1e-9)))
 
-    def _cover_of(self, leaders: Array) -> Array:
-        return np.bincount(leaders.ravel(), minlength=self._classes) / leaders.size
+    def _cover_of(self, labels: Array) -> Array:
+        return np.bincount(labels.ravel(), minlength=self._classes) / labels.size

@@ -53,14 +53,14 @@ class RegionTracks:
 
     def _hierarchy(self, index: int) -> Array:
         self._control.check()
-        return self._footage.cached(f"regions1-{index}", lambda: hierarchy(self._footage.picture(index), self._control))
+        return self._footage.cached(f"regions-{index}", lambda: hierarchy(self._footage.picture(index), self._control))
 
     def _flow(self, index: int, other: int) -> Flow:
         def compute() -> Array:
             flow, regions = self._footage.flow(index, other), self._hierarchy(index)[_SMOOTHING_LEVEL]
             return smooth_inside(flow, regions, _SMOOTHING_STRIDE).astype(np.float16)
 
-        return self._footage.cached(f"region-flow1-{index}-{other}", compute).astype(np.float32)
+        return self._footage.cached(f"region-flow-{index}-{other}", compute).astype(np.float32)
 
 
 @kernel

@@ -8,9 +8,9 @@ import numpy as np
 from ...labels.arrays import Array, Flow, Picture, Strokes, ids_in
 from ...labels.result import CERTAIN, FrameResult, pin
 from ...motion import Footage
+from ...paint.binary_cut import binary_cut, editable
 from ...paint.judge import judge
 from ...paint.kernels import raise_class
-from ...paint.settle import editable, settle
 from ...paint.stroke_evidence import distance_from
 from ...paint.touchup import nearby_groups
 from ...paint.view import Box, View
@@ -103,7 +103,7 @@ def _apply(
     chance = judge("spread", evidence, away < NEAR_REGION)
     chance = np.minimum(_BOLDNESS * chance / (_BOLDNESS * chance + 1 - chance), ceiling)
     caution = 0.25 * max(steps - 4, 0)  # the further from the stroke, the less a region may outgrow what was carried
-    levels = settle(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool), caution)
+    levels = binary_cut(view, seen, correction.class_id, chance, away < 3, np.zeros(view.size, bool), caution)
     raise_class(result.ids, result.levels, correction.class_id, view.enlarge(levels), view.box.top, view.box.left)
     # The first frames are always tried, as an error often skips one.
     return steps < 3 or ((levels > CERTAIN // 2) & (seen.labels != correction.class_id)).sum() >= _LEAST_PIXELS

@@ -6,7 +6,7 @@ from skimage.measure import label
 from skimage.morphology import skeletonize
 
 from labelprop_core.labels.arrays import UNTOUCHED, VOID
-from labelprop_core.paint.settle import joined_to
+from labelprop_core.paint.binary_cut import joined_to
 from labelprop_core.paint.view import Box
 
 

@@ -16,7 +16,7 @@ from skimage.measure import label
 from labelprop_core.features.perceptron import Perceptron
 from labelprop_core.labels.arrays import VOID, ids_in
 from labelprop_core.labels.result import FrameResult
-from labelprop_core.methods.fused.judges import weights_path
+from labelprop_core.methods.fused.stage_classifiers import weights_path
 from labelprop_core.methods.strokes.carried import origins
 from labelprop_core.methods.strokes.spreading import NEAR_REGION, REACH, corrections_between
 from labelprop_core.motion.flow import pixel_grid, sample

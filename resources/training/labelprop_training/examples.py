@@ -1,4 +1,4 @@
-"""The spans that the networks learn from: generated ones, and cuttings of real clips."""
+"""The spans that the networks learn from: generated ones, and excerpts of real clips."""
 
 import zlib
 from collections.abc import Iterator
@@ -50,12 +50,12 @@ def generated_examples(count: int) -> Iterator[Example]:
             wobble = random.uniform(0.3, 1.3)
             truth = [_roughly_painted(random, labels, wobble) for labels in truth]
         if seed % 2 == 0:
-            frames, truth = _with_strangers(seed, frames, truth)
+            frames, truth = _with_unseen_things(seed, frames, truth)
         order = random.choice([1, -1])
         yield Example(frames[::order], truth[::order], random.random() < 0.3)
 
 
-def cuttings(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Example]:
+def excerpts(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Example]:
     """Stretches at other gaps, speeds, sizes and light, forward and backward, with one keyframe or two.
 
     With `unchanged`, size and light stay as they are, so that the stretches share their pictures' cached features.
@@ -78,16 +78,16 @@ def cuttings(clip: Clip, count: int, unchanged: bool = False) -> Iterator[Exampl
         if number % 5 == 2 and not unchanged:
             frames = _filmed(random, frames, dusk=True)
         if number % 3 == 2 and not unchanged and (clip.background is None or number == 5):
-            frames, truth = _with_strangers(number + int(first), frames, truth)
+            frames, truth = _with_unseen_things(number + int(first), frames, truth)
         yield Example(frames, truth, number % 4 == 1)
 
 
-def _with_strangers(seed: int, frames: list[Picture], truth: list[Labels]) -> tuple[list[Picture], list[Labels]]:
-    """Add things of a class that neither end shows, so that the networks learn to doubt what they have not seen."""
+def _with_unseen_things(seed: int, frames: list[Picture], truth: list[Labels]) -> tuple[list[Picture], list[Labels]]:
+    """Add things of a class that neither end shows, so that the networks learn to error what they have not seen."""
     random, size = np.random.default_rng([2, seed]), truth[0].shape
     frames, truth = [frame.copy() for frame in frames], [labels.copy() for labels in truth]
     for _ in range(random.integers(1, 4)):
-        # A turned and tinted piece of the same footage has a camera's grain, and matches nothing.
+        # A turned and tinted component of the same footage has a camera's grain, and matches nothing.
         look = np.roll(frames[0], random.integers(size), (0, 1))[::-1] * random.uniform(0.4, 1.3, 3)
         look = np.clip(look + random.uniform(-30, 70, 3), 0, 255).astype(np.uint8)
         centre, half = random.uniform(0.1, 0.9, 2) * size[::-1], random.uniform(0.03, 0.14, 2) * min(size)

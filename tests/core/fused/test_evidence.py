@@ -3,8 +3,8 @@ import pytest
 from scipy.ndimage import map_coordinates
 
 from labelprop_core.methods.fused.evidence import Evidence
-from labelprop_core.methods.fused.votes import cast_votes, classes_of, empty_votes, shares_of
-from labelprop_core.methods.fused.witness import sample_pattern, witness
+from labelprop_core.features.topk import store_topk, classes_of, empty_topk, probabilities_of
+from labelprop_core.methods.fused.label_source import sample_pattern, label_source
 from labelprop_core.motion.tracks import OFFSET_STEPS
 
 SIZE, CLASSES = (11, 13), 5
@@ -19,24 +19,24 @@ def random():
 
 
 def some_votes(random, size=SIZE):
-    votes, count = empty_votes(size), size[0] * size[1]
+    topk, count = empty_topk(size), size[0] * size[1]
     chances = random.dirichlet(np.ones(CLASSES), count).T.astype(np.float32, order="C")
-    cast_votes(np.arange(count), np.arange(CLASSES, dtype=np.int32)[:, None], chances, votes)
-    return votes
+    store_topk(np.arange(count), np.arange(CLASSES, dtype=np.int32)[:, None], chances, topk)
+    return topk
 
 
 def some_descriptors(random):
     return random.integers(100, 130, (*SIZE, 32), np.uint8)
 
 
-def share_of(votes, number):
-    return (shares_of(votes) * (classes_of(votes) == number)).sum(-1)
+def share_of(topk, number):
+    return (probabilities_of(topk) * (classes_of(topk) == number)).sum(-1)
 
 
 def test_a_study_matches_its_formulas(random):
-    here, there, votes = some_descriptors(random), some_descriptors(random), some_votes(random)
+    here, there, topk = some_descriptors(random), some_descriptors(random), some_votes(random)
     offsets = random.integers(-3 * OFFSET_STEPS, 3 * OFFSET_STEPS, (*SIZE, 2), np.int16)
-    candidates, features = Evidence(here, [witness(votes, 1, offsets, there, PATTERN)], NO_TRAITS, []).on(PIXELS)
+    candidates, features = Evidence(here, [label_source(topk, 1, offsets, there, PATTERN)], NO_TRAITS, []).on(PIXELS)
 
     for pixel, (y, x) in enumerate(np.ndindex(SIZE)):
         place = np.array([y, x]) + offsets[y, x, ::-1] / OFFSET_STEPS
@@ -46,9 +46,9 @@ def test_a_study_matches_its_formulas(random):
         colour, patch = 48 / (48 + gaps[:, :8].sum(1)), 160 / (160 + gaps.sum(1))
         assert len(set(candidates[:, pixel])) == 3
         for rank, number in enumerate(candidates[:, pixel]):
-            shares, leads = share_of(votes[samples][:, :2], number), classes_of(votes[samples][:, 0]) == number
+            shares, leads = share_of(topk[samples][:, :2], number), classes_of(topk[samples][:, 0]) == number
             expected = [
-                map_coordinates(share_of(votes, number), place[:, None], order=1, mode="nearest")[0] ** 0.25,
+                map_coordinates(share_of(topk, number), place[:, None], order=1, mode="nearest")[0] ** 0.25,
                 shares[:8].mean(),
                 shares[8:].mean(),
                 np.average(shares, weights=colour**4),
@@ -60,15 +60,15 @@ def test_a_study_matches_its_formulas(random):
 
 
 def test_candidates_come_in_order_of_support_with_their_traits_and_the_context(random):
-    votes, traits = some_votes(random), random.random((2, CLASSES), np.float32)
+    topk, traits = some_votes(random), random.random((2, CLASSES), np.float32)
     context = random.integers(256, size=(*SIZE, 2), dtype=np.uint8)
-    silent = witness(some_votes(random), 1).silenced()
+    silent = label_source(some_votes(random), 1).absent()
     evidence = Evidence(
-        some_descriptors(random), [witness(votes, 1), silent], traits, [context, context[:1, :1].copy()]
+        some_descriptors(random), [label_source(topk, 1), silent], traits, [context, context[:1, :1].copy()]
     )
     candidates, features = evidence.on(PIXELS)
 
-    assert np.array_equal(candidates.T, classes_of(votes).reshape(-1, 3))
+    assert np.array_equal(candidates.T, classes_of(topk).reshape(-1, 3))
     assert not features[3:6].any()
     assert np.array_equal(features[6:12], np.vstack([traits[:, numbers] for numbers in candidates]))
     np.testing.assert_allclose(features[12:14].T, context.reshape(-1, 2) / 255, atol=1e-6)
@@ -76,8 +76,8 @@ def test_candidates_come_in_order_of_support_with_their_traits_and_the_context(r
 
 
 def test_a_pixel_that_hears_of_one_class_has_no_other_candidates(random):
-    votes = empty_votes(SIZE)
-    cast_votes(PIXELS, np.array([[3]], np.int32), np.ones((1, len(PIXELS)), np.float32), votes)
+    topk = empty_topk(SIZE)
+    store_topk(PIXELS, np.array([[3]], np.int32), np.ones((1, len(PIXELS)), np.float32), topk)
     here = some_descriptors(random)
-    candidates, _ = Evidence(here, [witness(votes, 1, descriptors=here, pattern=PATTERN)], NO_TRAITS, []).on(PIXELS)
+    candidates, _ = Evidence(here, [label_source(topk, 1, descriptors=here, pattern=PATTERN)], NO_TRAITS, []).on(PIXELS)
     assert (candidates.T == [3, -1, -1]).all()

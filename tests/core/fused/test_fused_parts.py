@@ -4,14 +4,14 @@ import scipy.special
 from labelprop_core import FrameResult
 from labelprop_core.features.perceptron import Perceptron, softmax
 from labelprop_core.methods.enlarge import enlarge
-from labelprop_core.methods.fused.votes import (
-    cast_votes,
+from labelprop_core.features.topk import (
+    store_topk,
     classes_of,
-    empty_votes,
-    leaders_of,
-    settle_close_calls,
-    shares_of,
-    votes_from_labels,
+    empty_topk,
+    labels_of,
+    smooth_close_calls,
+    probabilities_of,
+    topk_from_labels,
 )
 
 
@@ -36,26 +36,26 @@ def test_softmax_matches_scipy():
 
 
 def test_votes_from_labels_are_shares_of_the_area():
-    votes = votes_from_labels(np.array([[1, 1, 0, 0], [1, 2, 0, 0]], np.uint16), (1, 2))
-    assert classes_of(votes)[0, 0, :2].tolist() == [1, 2]
-    np.testing.assert_allclose(shares_of(votes)[0], [[0.75, 0.25, 0], [1, 0, 0]], atol=1e-4)
+    topk = topk_from_labels(np.array([[1, 1, 0, 0], [1, 2, 0, 0]], np.uint16), (1, 2))
+    assert classes_of(topk)[0, 0, :2].tolist() == [1, 2]
+    np.testing.assert_allclose(probabilities_of(topk)[0], [[0.75, 0.25, 0], [1, 0, 0]], atol=1e-4)
 
 
 def test_casting_keeps_the_three_most_likely_in_order():
     probabilities = np.random.default_rng(0).dirichlet(np.ones(9), 20).astype(np.float32)
-    votes = empty_votes((4, 5))
-    cast_votes(np.arange(20), np.arange(9, dtype=np.int32)[:, None], probabilities.T.copy(), votes)
-    assert np.array_equal(classes_of(votes).reshape(20, 3), np.argsort(-probabilities, 1)[:, :3])
+    topk = empty_topk((4, 5))
+    store_topk(np.arange(20), np.arange(9, dtype=np.int32)[:, None], probabilities.T.copy(), topk)
+    assert np.array_equal(classes_of(topk).reshape(20, 3), np.argsort(-probabilities, 1)[:, :3])
 
 
 def test_a_doubtful_speck_joins_its_neighbours_and_a_sure_one_stays():
     chance = np.full((5, 9), 0.3, np.float32)
     chance[2, 2], chance[2, 6] = 0.55, 0.9
-    votes, pixels = empty_votes(chance.shape), np.arange(chance.size)
-    cast_votes(pixels, np.array([[0], [1]], np.int32), np.stack([1 - chance.ravel(), chance.ravel()]), votes)
-    settle_close_calls(votes, pixels)
-    assert np.argwhere(leaders_of(votes)).tolist() == [[2, 6]]
-    np.testing.assert_allclose(shares_of(votes).sum(2), 1, atol=1e-3)
+    topk, pixels = empty_topk(chance.shape), np.arange(chance.size)
+    store_topk(pixels, np.array([[0], [1]], np.int32), np.stack([1 - chance.ravel(), chance.ravel()]), topk)
+    smooth_close_calls(topk, pixels)
+    assert np.argwhere(labels_of(topk)).tolist() == [[2, 6]]
+    np.testing.assert_allclose(probabilities_of(topk).sum(2), 1, atol=1e-3)
 
 
 def test_enlarging_turns_steps_into_a_slope():

@@ -7,8 +7,8 @@ from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
 from labelprop_core.motion.ahead import work_ahead
 from labelprop_core.motion.descriptors import distances
-from labelprop_core.motion.leaps import robust_flow
-from labelprop_core.motion.tracks import MISMATCH, OFFSET_STEPS, follow_tracks
+from labelprop_core.motion.large_displacement import robust_flow
+from labelprop_core.motion.tracks import OFFSET_STEPS, follow_tracks
 from labelprop_core.runtime.cache import ArrayCache, pack, unpack
 from labelprop_core.runtime.jit import kernel
 from labelprop_core.scenes.render import textured
@@ -37,7 +37,7 @@ def test_tracks_find_the_background_again_after_something_passes(wall):
     *_, track = follow_tracks(Footage(ArraySource(frames)), 0, range(1, 13))
     error = np.abs(track.offsets[50:100, 20:130] / OFFSET_STEPS - (24, 0)).max(2)
     assert (error < 1).mean() > 0.85
-    assert track.doubts[55:95, 148:165, MISMATCH].mean() > 3 * track.doubts[:40, 20:130, MISMATCH].mean()
+    assert track.error("mismatch")[55:95, 148:165].mean() > 3 * track.error("mismatch")[:40, 20:130].mean()
 
 
 def test_cache_stays_under_its_limit_and_keeps_what_is_recent(tmp_path):

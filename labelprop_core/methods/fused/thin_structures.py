@@ -5,21 +5,21 @@ import math
 import cv2
 import numpy as np
 
+from ...features.topk import borders
 from ...labels.arrays import Array
 from ...labels.result import FrameResult
 from ...motion import Footage
-from ...motion.tracks import MISMATCH, OFFSET_STEPS, Track, places_of
+from ...motion.tracks import OFFSET_STEPS, Track, places_of
 from ...runtime.jit import kernel
 from ..protocol import Anchor
-from .votes import borders
 
-_WORST_MISMATCH = 110  # of the track's doubt
+_WORST_MISMATCH = 110  # of the track's error
 _WORST_COLOUR = 60  # summed over red, green and blue
 _COST_A_PIXEL = 5  # of straying from the track, in the same unit
 _SUREST, _LEAST_SURE = 230, 140
 
 
-class Slivers:
+class ThinStructures:
     """The thin parts of one keyframe."""
 
     def __init__(self, footage: Footage, anchor: Anchor) -> None:
@@ -37,8 +37,8 @@ class Slivers:
         """Write them into a full-size result wherever the frame shows them too."""
         size = self._footage.size
         near = cv2.remap(self._zone, places_of(track.offsets), None, cv2.INTER_NEAREST)
-        doubt = cv2.resize(cv2.extractChannel(track.doubts, MISMATCH), size[::-1])
-        cells = np.flatnonzero((near > 0) & (doubt < _WORST_MISMATCH))
+        error = cv2.resize(track.error("mismatch"), size[::-1])
+        cells = np.flatnonzero((near > 0) & (error < _WORST_MISMATCH))
         frame = self._footage.source[result.index]
         _restore(
             cells, track.offsets, frame, self._picture, self._labels, self._thin, self._reach, result.ids, result.levels
@@ -78,7 +78,7 @@ def _restore(
                             )
                         if cost < best:
                             best, match, match_is_thin = cost, labels[key_row, key_column], thin[key_row, key_column]
-                # Either a sliver was lost here, or one came out too wide.
+                # Either a thin structure was lost here, or one came out too wide.
                 if match != current and current_is_near and (match_is_thin or current_is_thin):
                     level = _SUREST - (_SUREST - _LEAST_SURE) * best // _WORST_COLOUR
                     ids[0, row, column], ids[1, row, column] = match, current

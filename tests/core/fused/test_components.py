@@ -3,7 +3,7 @@ import pytest
 from skimage.measure import label, regionprops
 
 from labelprop_core import propagate
-from labelprop_core.methods.fused.pieces import Pieces, connected_parts
+from labelprop_core.methods.fused.components import ComponentTracker, connected_parts
 from labelprop_core.scenes.render import textured
 
 
@@ -22,7 +22,7 @@ def test_connected_parts_match_scikit_image(seed):
 def test_long_slanted_lines_take_little_memory():
     rows, columns = np.indices((360, 480))
     stripes = ((rows + columns) // 4 % 2).astype(np.uint16)
-    assert 0 < Pieces(np.zeros((360, 480, 3), np.uint8), stripes)._outlines.size < 4 * stripes.size
+    assert 0 < ComponentTracker(np.zeros((360, 480, 3), np.uint8), stripes)._outlines.size < 4 * stripes.size
 
 
 def test_a_pole_that_outruns_its_background_is_followed():

@@ -1,7 +1,7 @@
 """A keyframe's small things, each followed as a whole.
 
-Flow is estimated in patches, so a pole or a distant walker goes with whatever lies behind it. A piece is matched by its
-own pixels alone, and keeps its shape.
+Flow is estimated in patches, so a pole or a distant walker goes with whatever lies behind it. A component is matched
+by its own pixels alone, and keeps its shape.
 """
 
 from dataclasses import dataclass
@@ -9,38 +9,46 @@ from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import find_objects
+from skimage.measure import label
 
-from ...labels.arrays import Array, Flow, Size
+from ...features.topk import empty_topk, labels_of, likelier_than, pack_entry, ranked
+from ...labels.arrays import Array, ClassMap, Flow, Size
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
 from ...runtime.jit import helper, lean_kernel, step
-from .votes import empty_votes, leaders_of, likelier_than, ranked, vote_for
+from .evidence import Context
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
-_ALL_BOXES = 3  # the pieces' boxes together, in frames
-_POINTS = 96  # of a piece, by which it is matched
-_RIM, _RIM_WEIGHT = 2, 0.3  # pixels around a piece, which give a plain one its contrast
-_MARGIN = 4  # pixels on each side of a border, over which a piece's vote fades
+_ALL_BOXES = 3  # the components' boxes together, in frames
+_POINTS = 96  # of a component, by which it is matched
+_RIM, _RIM_WEIGHT = 2, 0.3  # pixels around a component, which give a plain one its contrast
+_MARGIN = 4  # pixels on each side of a border, over which a component's entry fades
 
-# A pose: the piece's centre, its size against the keyframe's, how well it matches, and its velocity in the first three.
+# How well the first component at a pixel matches the frame: as a whole, and at that pixel.
+_QUALITY = "match", "colour", "patch"
+_WHOLE, _COLOUR, _PATCH = _QUALITY.index("match"), _QUALITY.index("colour"), _QUALITY.index("patch")
+
+# A pose: the centre, the size against the keyframe's, how well it matches, and the velocity in the first three.
 _X, _Y, _SCALE, _MISMATCH, _VELOCITY = range(5)
 _POSE = _VELOCITY + 3
-_INERTIA = 0.6  # how far the piece's own velocity outweighs the flow
+_INERTIA = 0.6  # how far the component's own velocity outweighs the flow
 _COST_A_PIXEL, _COST_OF_SCALING = 0.01, 0.1  # of straying from the expected motion
 _ADAPTING = 0.15  # how fast its colours follow the footage
 
 
 @dataclass(frozen=True, eq=False)
-class Drawing:
-    """Pieces in one frame."""
+class ComponentMap:
+    """ComponentTracker in one frame."""
 
-    votes: Array  # their fourth roots rise evenly from 0, a margin outside a piece, to 1, a margin inside it
-    quality: Array  # uint8 (height, width, 3): how well the first piece matches as a whole, in colour and in patch
+    topk: Array  # their fourth roots rise evenly from 0, a margin outside a component, to 1, a margin inside it
+    quality: Context
 
-    def contradicts(self, leaders: Array) -> Array:
-        return likelier_than(self.votes[..., 0], 0.45**4) & (leaders_of(self.votes) != leaders)
+    def contradicts(self, labels: Array) -> Array:
+        return likelier_than(self.topk[..., 0], 0.45**4) & (labels_of(self.topk) != labels)
 
 
-class Pieces:
+class ComponentTracker:
     """Everything is at the working size, and in opponent colours."""
 
     def __init__(self, colours: Array, labels: Array) -> None:
@@ -49,25 +57,25 @@ class Pieces:
         kept = _worth_following(parts, boxes)
         self._classes = np.empty(len(kept), np.int64)
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
-        self._looks = np.empty((len(kept), _POINTS, 3), np.float32)
+        self._templates = np.empty((len(kept), _POINTS, 3), np.float32)
         self._boxes = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
         self.start = np.zeros((len(kept), _POSE), np.float32)
         self.start[:, _SCALE] = 1
         outlines, filled = [np.zeros(0, np.float32)], 0
-        for piece, part in enumerate(kept):
+        for component, part in enumerate(kept):
             left, top = np.maximum(boxes[part, :2] - _MARGIN - 1, 0)
             right, bottom = boxes[part, 2:] + _MARGIN + 1
             depth = _signed_depth(parts[top:bottom, left:right] == part)
             near = np.flatnonzero(depth >= -_RIM)
             # The golden ratio spreads the points evenly, with no pattern that a shape's width could repeat.
             rows, columns = np.divmod(near[(np.arange(_POINTS) * 0.618034 % 1 * len(near)).astype(int)], depth.shape[1])
-            self._classes[piece] = labels[top:bottom, left:right][depth > 0][0]
+            self._classes[component] = labels[top:bottom, left:right][depth > 0][0]
             places = np.stack([columns + left, rows + top], 1)
-            self.start[piece, :_SCALE] = places.mean(0)
-            self._points[piece, :, :2] = places - places.mean(0)
-            self._points[piece, :, 2] = np.where(depth[rows, columns] > 0, 1, _RIM_WEIGHT)
-            self._looks[piece] = colours[rows + top, columns + left]
-            self._boxes[piece] = left, top, *depth.shape[::-1], filled
+            self.start[component, :_SCALE] = places.mean(0)
+            self._points[component, :, :2] = places - places.mean(0)
+            self._points[component, :, 2] = np.where(depth[rows, columns] > 0, 1, _RIM_WEIGHT)
+            self._templates[component] = colours[rows + top, columns + left]
+            self._boxes[component] = left, top, *depth.shape[::-1], filled
             outlines.append(depth.ravel())
             filled += depth.size
         self._outlines = np.concatenate(outlines)
@@ -75,16 +83,16 @@ class Pieces:
     def follow(self, poses: Array, colours: Array, flow: Flow) -> Array:
         """The poses in the next frame, which has these colours. `flow` leads to it, and is of any size.
 
-        Pieces learn how they look as they go, so call it for each frame in turn, beginning with `start`.
+        ComponentTracker learn how they look as they go, so call it for each frame in turn, beginning with `start`.
         """
         carried, moved = self._flow_under(poses, flow), poses.copy()
         if poses is self.start:
             moved[:, _VELOCITY:] = carried
-        _follow(moved, carried, self._points, self._looks, colours)
+        _follow(moved, carried, self._points, self._templates, colours)
         return moved
 
     def _flow_under(self, poses: Array, flow: Flow) -> Array:
-        """The shift and the growth that most of the flow under each piece agrees on."""
+        """The shift and the growth that most of the flow under each component agrees on."""
         zoom = self._size[0] / len(flow)
         x, y = poses[:, _SCALE, None] * np.moveaxis(self._points[..., :2], 2, 0)
         rows = np.clip((poses[:, _Y, None] + y) / zoom, 0, len(flow) - 1).astype(int)
@@ -98,33 +106,23 @@ class Pieces:
         growth = (weights * (right * x + down * y)).sum(1) / (weights * (x**2 + y**2 + 20)).sum(1)
         return np.column_stack([*shift, growth])
 
-    def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> Drawing:
+    def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> ComponentMap:
         """At the size of the descriptors, which are the frame's and the keyframe's."""
         size = descriptors.shape[:2]
-        drawing = Drawing(empty_votes(size), np.zeros((*size, 3), np.uint8))
+        drawn = ComponentMap(empty_topk(size), Context(_QUALITY, np.zeros((*size, len(_QUALITY)), np.uint8)))
         shapes = self.start, self._classes, self._boxes, self._outlines
-        _draw(poses, *shapes, self._size, descriptors, key_descriptors, drawing.votes, drawing.quality)
-        return drawing
+        _draw(poses, *shapes, self._size, descriptors, key_descriptors, drawn.topk, drawn.quality.values)
+        return drawn
 
 
-def connected_parts(labels: Array) -> tuple[Array, Array]:
-    """Each pixel's part, and each part's box as left, top, right and bottom.
-
-    OpenCV takes only masks, so this one has a cell for each pixel, and between them cells that join equal neighbours.
-    """
-    joined = np.zeros((2 * labels.shape[0] - 1, 2 * labels.shape[1] - 1), np.uint8)
-    joined[::2, ::2], joined[1::2, ::2], joined[::2, 1::2] = (
-        1,
-        labels[1:] == labels[:-1],
-        labels[:, 1:] == labels[:, :-1],
-    )
-    _, parts, facts, _ = cv2.connectedComponentsWithStats(joined, connectivity=4)
-    corners = facts[:, :2] // 2
-    return parts[::2, ::2].copy(), np.hstack([corners, corners + facts[:, 2:4] // 2 + 1])
+def connected_parts(labels: ClassMap) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each pixel's part, numbered from 0, and each part's box as left, top, right and bottom."""
+    parts = label(labels, background=-1, connectivity=1)
+    return parts - 1, np.array([(x.start, y.start, x.stop, y.stop) for y, x in find_objects(parts)])
 
 
 def _worth_following(parts: Array, boxes: Array) -> Array:
-    """The small parts, largest first. A piece costs as much as its box, so the most sprawling may be left out."""
+    """The small parts, largest first. A component costs as much as its box, so the most sprawling may be left out."""
     areas, extents = np.bincount(parts.ravel()), (boxes[:, 2:] - boxes[:, :2]).prod(1)
     small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * parts.size) & (min(parts.shape) > 1))
     small = small[np.argsort(extents[small], kind="stable")]
@@ -162,33 +160,33 @@ def _within(colours: Array, x: Any, y: Any) -> Any:
 
 
 @step
-def _mismatch(points: Array, looks: Array, colours: Array, x: Any, y: Any, scale: Any) -> Any:
+def _mismatch(points: Array, template: Array, colours: Array, x: Any, y: Any, scale: Any) -> Any:
     """From 0 to 1. No point counts for much, as some are hidden or show the background."""
     total, weights = np.float32(0.5), np.float32(1)
     for point in range(_POINTS):
         at_x, at_y = x + scale * points[point, 0], y + scale * points[point, 1]
         if _within(colours, at_x, at_y):
             brightness, red, blue = _seen_at(colours, at_x, at_y)
-            gap = abs(brightness - looks[point, 0]) + abs(red - looks[point, 1]) + abs(blue - looks[point, 2])
+            gap = abs(brightness - template[point, 0]) + abs(red - template[point, 1]) + abs(blue - template[point, 2])
             total += points[point, 2] * gap / (gap + np.float32(20))
             weights += points[point, 2]
     return total / weights
 
 
 @step
-def _adapt(pose: Array, points: Array, looks: Array, colours: Array) -> None:
+def _adapt(pose: Array, points: Array, template: Array, colours: Array) -> None:
     for point in range(_POINTS):
         x, y = pose[_X] + pose[_SCALE] * points[point, 0], pose[_Y] + pose[_SCALE] * points[point, 1]
         if _within(colours, x, y):
             for channel, seen in enumerate(_seen_at(colours, x, y)):
-                looks[point, channel] += _ADAPTING * (seen - looks[point, channel])
+                template[point, channel] += _ADAPTING * (seen - template[point, channel])
 
 
 @lean_kernel
-def _follow(poses: Array, flows: Array, all_points: Array, all_looks: Array, colours: Array) -> None:
-    for piece in range(len(poses)):
-        pose, points, looks = poses[piece], all_points[piece], all_looks[piece]
-        carried = np.float64(flows[piece, 0]), np.float64(flows[piece, 1]), np.float64(flows[piece, 2])
+def _follow(poses: Array, flows: Array, all_points: Array, all_templates: Array, colours: Array) -> None:
+    for component in range(len(poses)):
+        pose, points, template = poses[component], all_points[component], all_templates[component]
+        carried = np.float64(flows[component, 0]), np.float64(flows[component, 1]), np.float64(flows[component, 2])
         own = np.float64(pose[_VELOCITY]), np.float64(pose[_VELOCITY + 1]), np.float64(pose[_VELOCITY + 2])
         right, down = carried[0] + _INERTIA * (own[0] - carried[0]), carried[1] + _INERTIA * (own[1] - carried[1])
         growth = carried[2] + _INERTIA * (own[2] - carried[2])
@@ -207,7 +205,7 @@ def _follow(poses: Array, flows: Array, all_points: Array, all_looks: Array, col
                     best[2] + stride * (axis == 2) / 50,
                 )
             x, y, scale = pose[_X] + trial[0], pose[_Y] + trial[1], pose[_SCALE] * (1 + trial[2])
-            cost = _mismatch(points, looks, colours, np.float32(x), np.float32(y), np.float32(scale))
+            cost = _mismatch(points, template, colours, np.float32(x), np.float32(y), np.float32(scale))
             cost += _COST_A_PIXEL * min(np.hypot(trial[0] - right, trial[1] - down), 6)
             cost += _COST_OF_SCALING * abs(trial[2] - growth)
             if cost < lowest:
@@ -216,10 +214,10 @@ def _follow(poses: Array, flows: Array, all_points: Array, all_looks: Array, col
         pose[_SCALE] = min(max(pose[_SCALE] * (1 + best[2]), 0.1), 4)
         for axis in range(3):
             pose[_VELOCITY + axis] = (own[axis] + best[axis]) / 2
-        # A piece that was once lost may have settled on something else, so a mismatch is slow to be forgotten.
-        mismatch = _mismatch(points, looks, colours, pose[_X], pose[_Y], pose[_SCALE])
+        # A component that was once lost may have settled on something else, so a mismatch is slow to be forgotten.
+        mismatch = _mismatch(points, template, colours, pose[_X], pose[_Y], pose[_SCALE])
         pose[_MISMATCH] = max(mismatch, 0.85 * pose[_MISMATCH] + 0.15 * mismatch)
-        _adapt(pose, points, looks, colours)
+        _adapt(pose, points, template, colours)
 
 
 @lean_kernel
@@ -232,13 +230,13 @@ def _draw(
     working_size: Size,
     here: Array,
     key: Array,
-    votes: Array,
+    topk: Array,
     quality: Array,
 ) -> None:
-    height, width = votes.shape[:2]
+    height, width = topk.shape[:2]
     tall, wide = working_size[0] / height, working_size[1] / width
-    for piece in range(len(poses)):
-        pose, start, (left, top, across, along, first) = poses[piece], starts[piece], boxes[piece]
+    for component in range(len(poses)):
+        pose, start, (left, top, across, along, first) = poses[component], starts[component], boxes[component]
         outline, scale = outlines[first:], pose[_SCALE]
         # Where the outline's first pixel has gone.
         origin_x, origin_y = pose[_X] + scale * (left - start[_X]), pose[_Y] + scale * (top - start[_Y])
@@ -250,14 +248,14 @@ def _draw(
                 if outline[np.uint64(corner)] <= -_MARGIN:
                     continue
                 depth = _between(outline, corner, 1, across, np.float32(y - int(y)), np.float32(x - int(x)))
-                vote = vote_for(classes[piece], max(0.5 + 0.5 * depth / _MARGIN, 0) ** 4)
-                own, marks = votes[np.uint64(row), np.uint64(column)], quality[np.uint64(row), np.uint64(column)]
-                if vote > own[0]:
+                entry = pack_entry(classes[component], max(0.5 + 0.5 * depth / _MARGIN, 0) ** 4)
+                own, marks = topk[np.uint64(row), np.uint64(column)], quality[np.uint64(row), np.uint64(column)]
+                if entry > own[0]:
                     origin = min(int((top + y + 0.5) / tall), height - 1) * width + int((left + x + 0.5) / wide)
                     colour, patch = distances(here, row * width + column, key, origin)
-                    marks[0] = 255 * (1 - pose[_MISMATCH])
-                    marks[1], marks[2] = 255 * colour_likeness(colour), 255 * patch_likeness(patch)
-                if np.uint16(own[0]) == classes[piece]:
-                    own[0] = max(own[0], vote)
+                    marks[_WHOLE] = 255 * (1 - pose[_MISMATCH])
+                    marks[_COLOUR], marks[_PATCH] = 255 * colour_likeness(colour), 255 * patch_likeness(patch)
+                if np.uint16(own[0]) == classes[component]:
+                    own[0] = max(own[0], entry)
                 else:
-                    own[0], own[1], own[2] = ranked(own[0], own[1], own[2], vote)
+                    own[0], own[1], own[2] = ranked(own[0], own[1], own[2], entry)

@@ -5,48 +5,48 @@ from functools import partial
 
 import numpy as np
 
+from ...features.topk import borders, empty_topk
 from ...labels.arrays import Array
 from ...motion import Footage
 from ...motion.descriptors import LENGTH
 from ...runtime.control import Control
 from ...runtime.jit import kernel
-from .appearance import look_planes
-from .classifier import POOL, Classifier, draw_evenly
+from .appearance import colour_planes
 from .keyframe import Keyframe
-from .votes import borders, empty_votes
+from .pixel_classifier import POOL, PixelClassifier, draw_evenly
 
 _BAND = 11
 _HIDDEN = 32, 24
-_FIRST_BYTE, _FIRST_PLANE, _PLANES = 3, 6, 16  # earlier ones repeat what others say
+_FIRST_BYTE, _FIRST_PLANE, _PLANES = 3, 6, 16  # earlier ones repeat what others weight
 _NEIGHBOURS = 8, 24  # the bytes of a descriptor that hold other pixels' brightness
 _FEATURES = 2 + LENGTH - _FIRST_BYTE + _PLANES - _FIRST_PLANE
 
 
-class Closeup:
+class BoundaryClassifier:
     def __init__(self, footage: Footage, keyframes: Sequence[Keyframe], classes: int, control: Control) -> None:
         self._footage = footage
         features, truth = [], []
         for keyframe in keyframes:
-            leaders = keyframe.fine.leaders
-            band = borders(leaders, _BAND)
+            labels = keyframe.fine.labels
+            band = borders(labels, _BAND)
             band[0, 0] = True  # a keyframe of one class has no borders
             near = np.flatnonzero(band)
-            pixels = near[draw_evenly(leaders.ravel()[near], POOL // len(keyframes), favour=0.3)]
+            pixels = near[draw_evenly(labels.ravel()[near], POOL // len(keyframes), favour=0.3)]
             features.append(_features(keyframe.fine.descriptors, self._planes(keyframe.index), pixels))
-            truth.append(leaders.ravel()[pixels])
+            truth.append(labels.ravel()[pixels])
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
-        self._classifier = Classifier(
+        self._classifier = PixelClassifier(
             np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control
         )
 
-    def votes(self, index: int, descriptors: Array, pixels: Array) -> Array:
+    def topk(self, index: int, descriptors: Array, pixels: Array) -> Array:
         """Votes at `pixels` only."""
-        votes = empty_votes(descriptors.shape[:2])
-        self._classifier.vote(partial(_features, descriptors, self._planes(index)), pixels, votes)
-        return votes
+        topk = empty_topk(descriptors.shape[:2])
+        self._classifier.entry(partial(_features, descriptors, self._planes(index)), pixels, topk)
+        return topk
 
     def _planes(self, index: int) -> Array:
-        return look_planes(self._footage.coarse_colours(index))
+        return colour_planes(self._footage.coarse_colours(index))
 
 
 def _features(descriptors: Array, planes: Array, pixels: Array) -> Array:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from ...features.perceptron import Perceptron, softmax
+from ...features.topk import overlap, store_topk
 from ...labels.arrays import Array
 from ...runtime.control import Control
-from .votes import cast_votes, overlap
 
 POOL = 30_000  # pixels to learn from
 _STEPS, _BATCH = 260, 320
@@ -15,13 +15,13 @@ _CHUNK = 2000
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 
 
-class Classifier:
+class PixelClassifier:
     """A network that learns a span's classes from a sample of its keyframes' pixels."""
 
     def __init__(
         self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control
     ) -> None:
-        """`features` has a column a pixel. Rows of `unsteady` say how they vary between frames, in their spreads."""
+        """`features` has a column a pixel. Rows of `unsteady` weight how they vary between frames, in their spreads."""
         random = np.random.default_rng(0)
         order = random.permutation(len(truth))
         features, truth = features.take(order, 1), truth[order]
@@ -41,10 +41,10 @@ class Classifier:
         self._network.absorb_scaling(mean, spread)
         self._classes = np.arange(classes, dtype=np.int32)[:, None]
 
-    def vote(self, features_of: Callable[[Array], Array], pixels: Array, votes: Array) -> None:
+    def entry(self, features_of: Callable[[Array], Array], pixels: Array, topk: Array) -> None:
         for start in range(0, len(pixels), _CHUNK):
             chunk = pixels[start : start + _CHUNK]
-            cast_votes(chunk, self._classes, softmax(self._network.logits(features_of(chunk))), votes)
+            store_topk(chunk, self._classes, softmax(self._network.logits(features_of(chunk))), topk)
 
 
 def draw_evenly(classes: Array, count: int, favour: float) -> Array:

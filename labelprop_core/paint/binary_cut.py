@@ -29,7 +29,7 @@ def joined_to(mask: Mask, seeds: Mask) -> Mask:
     return kept.take(parts)
 
 
-def settle(
+def binary_cut(
     view: View, result: FrameResult, class_id: int, chance: Array, seeds: Mask, fixed: Mask, caution: float
 ) -> Array:
     """The class's new levels in the view: over a half where a graph cut gives it a region that holds a seed.
