@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from ..labels.arrays import Array, Colours
-from ..runtime.jit import helper, lean_kernel
+from ..runtime.jit import helper, kernel
 
 LENGTH = 32
 _COLOUR_LENGTH = 8  # the first bytes hold the pixel's own colour
@@ -36,7 +36,7 @@ def _fill(words: Array, a: Array, b: Array, c: Array, d: Array) -> None:
         words[x] = np.uint32(a[x]) | np.uint32(b[x]) << 8 | np.uint32(c[x]) << 16 | np.uint32(d[x]) << 24
 
 
-@lean_kernel
+@kernel
 def _gather(sharp: Array, soft: Array, red: Array, blue: Array, words: Array, out: Array) -> None:
     """Colour, then brightness one pixel and three pixels away all round, then colour at four corners.
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..labels.arrays import Array, BytePlane, Flow, Plane, Size
-from ..runtime.jit import helper, lean_kernel
+from ..runtime.jit import helper, kernel
 from .descriptors import Descriptors, describe, distances
 from .flow import (
     ALIGNED,
@@ -72,7 +72,7 @@ def read_along(image: Array, offsets: Offsets, beyond: Array | None = None) -> A
     return out
 
 
-@lean_kernel
+@kernel
 def _read_along(image: Array, offsets: Offsets, clamped: bool, out: Array) -> None:
     height, width = image.shape
     for y in range(height):
@@ -187,7 +187,7 @@ def _to_beat(here: Descriptors, key: Descriptors, offsets: Flow, y: int, x: int)
     return 0 if distance <= _GOOD_ENOUGH else distance * (7 if inside else 3) // 10 - 16
 
 
-@lean_kernel
+@kernel
 def _propagate_offsets(here: Descriptors, key: Descriptors, offsets: Flow, last: Flow, frame: int, out: Flow) -> None:
     """Flow drags the background along with whatever passes it. A neighbour's offset often finds it again.
 

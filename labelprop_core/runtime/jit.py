@@ -34,30 +34,21 @@ def announcing_compilation(control: Control) -> AbstractContextManager[object]:
     return event.install_listener("numba:compile", _CompilationNotice(control))
 
 
-def _cached(function: Function, **options: bool) -> Function:
+def kernel(function: Function) -> Function:
+    """Compile on first use, keep the result on disk until the code changes, and run without the GIL."""
     # numba names its cache files after the function, and by itself notices changes to that one file only.
     function.__qualname__ += f"_{code_version(function.__module__)}"
     try:
-        return cast(Function, numba.njit(cache=True, **options, **_OPTIONS)(function))
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # no folder can be written, so each process compiles for itself
-        return cast(Function, numba.njit(**options, **_OPTIONS)(function))
-
-
-def kernel(function: Function) -> Function:
-    """Compile on first use, keep the result on disk until the code changes, and run without the GIL."""
-    return _cached(function)
-
-
-def lean_kernel(function: Function) -> Function:
-    """A kernel that makes no arrays. Handing arrays to its helpers then costs no reference counting."""
-    return _cached(function, _nrt=False)
+        return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
-    """A function that only kernels call."""
+    """A short function that only kernels call. It is inlined."""
     return cast(Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 def step(function: Function) -> Function:
-    """A long function that only kernels call, and that makes no arrays."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    """A long function that only kernels call."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

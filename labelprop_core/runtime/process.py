@@ -1,8 +1,6 @@
 """Settings for a process that is LabelProp's own. Importing the library changes none of them."""
 
-import atexit
 import ctypes
-import gc
 import os
 import platform
 
@@ -10,9 +8,6 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    # numba makes a great many lasting objects, which the collector would visit over and over, and again at exit.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     # Each OpenBLAS that loads would otherwise spin its idle threads for a tenth of a second.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     if platform.libc_ver()[0] == "glibc":

@@ -16,7 +16,7 @@ from skimage.measure import label
 from ...features.topk import empty_topk, labels_of, likelier_than, pack_entry, ranked
 from ...labels.arrays import Array, ClassMap, Flow, Size
 from ...motion.descriptors import colour_likeness, distances, patch_likeness
-from ...runtime.jit import helper, lean_kernel, step
+from ...runtime.jit import helper, kernel, step
 from .evidence import Context
 
 _LEAST_PIXELS, _LARGEST, _MOST = 8, 0.02, 250  # the largest is a share of the frame
@@ -182,7 +182,7 @@ def _adapt(pose: Array, points: Array, template: Array, colours: Array) -> None:
                 template[point, channel] += _ADAPTING * (seen - template[point, channel])
 
 
-@lean_kernel
+@kernel
 def _follow(poses: Array, flows: Array, all_points: Array, all_templates: Array, colours: Array) -> None:
     for component in range(len(poses)):
         pose, points, template = poses[component], all_points[component], all_templates[component]
@@ -220,7 +220,7 @@ def _follow(poses: Array, flows: Array, all_points: Array, all_templates: Array,
         _adapt(pose, points, template, colours)
 
 
-@lean_kernel
+@kernel
 def _draw(
     poses: Array,
     starts: Array,

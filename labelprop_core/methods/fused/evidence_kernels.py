@@ -12,7 +12,7 @@ from ...features.topk import KEPT, WHOLE
 from ...labels.arrays import Array
 from ...motion.descriptors import Descriptors, colour_likeness, distances, patch_likeness
 from ...motion.tracks import OFFSET_STEPS
-from ...runtime.jit import helper, lean_kernel, step
+from ...runtime.jit import helper, kernel, step
 from .label_source import MATCH, NEIGHBOURHOOD, POINT, RING, SAMPLES, LabelSource
 
 CANDIDATES = 3
@@ -78,7 +78,7 @@ def scratch_for(sources: int, features: int) -> Scratch:
     )
 
 
-@lean_kernel
+@kernel
 def compute_features(
     here: Descriptors,
     sources: tuple[LabelSource, ...],
