@@ -1,10 +1,12 @@
 """Filling the cache while the annotator paints, so that a propagation has only the labels left to do."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from ..labels.spans import plan_spans
 from ..runtime.control import Control
 from .footage import Footage
+from .lighting import ColourChanged, SteadiedFrames
 from .tracks import follow_tracks
 
 
@@ -20,5 +22,6 @@ def work_ahead(footage: Footage, frames: range, keyframes: Iterable[int], contro
         footage.coarse_flow(index, index - 1)
         footage.coarse_flow(index - 1, index)
     for done, (key, away) in enumerate(sweeps):
-        for _ in follow_tracks(footage, key, away):
-            control.advance_to(done / len(sweeps))
+        with suppress(ColourChanged):
+            for _ in follow_tracks(SteadiedFrames(footage, key), away):
+                control.advance_to(done / len(sweeps))

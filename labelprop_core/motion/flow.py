@@ -11,7 +11,17 @@ from ..labels.arrays import Array, Flow, Picture, Size
 # Lifting the shadows gives dark footage the same say as bright footage.
 _LIFT = ((np.arange(256) / 255) ** 0.6 * 255).astype(np.uint8)
 _CHROMA_GAIN = np.array([[1, 0, 0, 0], [0, 2, 0, -128], [0, 0, 2, -128]], np.float32)
+_BRIGHT, _MOST_GAIN = 160, 6  # the level that a picture's highlights should reach
 _SMALLEST_SIDE = 48  # DIS rejects tiny pictures
+
+
+def brightened(picture: Picture) -> Picture:
+    """A dark picture at an ordinary exposure, with the noise that this raises smoothed. Any other as it is."""
+    gain = min(_BRIGHT / (np.quantile(picture[::8, ::8], 0.99) + 1), _MOST_GAIN)
+    if gain <= 1:
+        return picture
+    raised = cv2.convertScaleAbs(picture, alpha=gain)
+    return cv2.bilateralFilter(raised, 5, 20 * (gain - 1), 1.5)
 
 
 def lifted(image: Array) -> Array:

@@ -11,7 +11,7 @@ from ..labels.arrays import Array, Flow, Picture, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
-from .flow import dis_flow, in_steps, lifted_grey, opponent_colours
+from .flow import brightened, dis_flow, in_steps, lifted_grey, opponent_colours
 from .large_displacement import robust_flow
 
 WORKING_PIXELS = 720 * 960
@@ -29,31 +29,35 @@ class Footage:
     """Any thread may use it. The arrays that it returns are shared, so nobody writes to them.
 
     Labels are decided at the working size, `size`. Whatever needs no fine detail is done at `coarse_size`.
+    With `grey`, the exposed pictures have no colour.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, grey: bool = False) -> None:
+        self.source, self.grey = source, grey
         self.size = fit_within(source.size, WORKING_PIXELS)
         self.coarse_size = fit_within(self.size, int(np.clip(self.size[0] * self.size[1] / 4, *_COARSE_PIXELS)))
         self._cache = ArrayCache()
-        self._recent: LRUCache[Hashable, Array] = LRUCache(40 << 20, getsizeof=lambda array: array.nbytes)
+        self._recent: LRUCache[Hashable, Array] = LRUCache(56 << 20, getsizeof=lambda array: array.nbytes)
         self._lock = Lock()
 
     def picture(self, index: int) -> Picture:
         """A frame at the working size."""
         if self.size == self.source.size:
             return self.source[index]
-        return self._remembered(("working", index), lambda: _shrink(self.source[index], self.size))
+        return self.remembered(("working", index), lambda: _shrink(self.source[index], self.size))
+
+    def exposed_picture(self, index: int) -> Picture:
+        """The same, brightened if it is dark. The annotator never sees this one."""
+        return self.remembered(("exposed", index), lambda: self._exposed(self.picture(index)))
+
+    def _exposed(self, picture: Picture) -> Picture:
+        if self.grey:
+            picture = cv2.cvtColor(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        return brightened(picture)
 
     def coarse_picture(self, index: int) -> Picture:
-        return self._remembered(("coarse", index), lambda: _shrink(self.picture(index), self.coarse_size))
-
-    def colours(self, index: int) -> Array:
-        """A frame's opponent colours at the working size."""
-        return self._remembered(("colours", index), lambda: opponent_colours(self.picture(index)))
-
-    def coarse_colours(self, index: int) -> Array:
-        return self._remembered(("coarse colours", index), lambda: opponent_colours(self.coarse_picture(index)))
+        """`exposed_picture` at the coarse size."""
+        return self.remembered(("coarse", index), lambda: _shrink(self.exposed_picture(index), self.coarse_size))
 
     def labels_at_working_size(self, labels: Array) -> Array:
         return cv2.resize(labels, self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
@@ -66,7 +70,7 @@ class Footage:
         return self._cache.get_several(self._key(name, compute), compute)
 
     def _key(self, name: str, compute: Callable[[], object]) -> str:
-        return f"{self.source.fingerprint[:32]}-{code_version(compute.__module__)}-{code_version(__name__)}-{name}"
+        return f"{self.source.fingerprint[:32]}-{code_version(compute.__module__)}-{code_version(__name__)}-{self.grey:d}-{name}"
 
     def flow(self, index: int, other: int) -> Flow:
         """Where each pixel of frame `index` is in frame `other`, as an offset at the working size."""
@@ -82,10 +86,11 @@ class Footage:
         )
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
-        rounded = self._remembered(name, lambda: self.cached(name, lambda: in_steps(compute(), _FLOW_STEPS)))
+        rounded = self.remembered(name, lambda: self.cached(name, lambda: in_steps(compute(), _FLOW_STEPS)))
         return rounded * np.float32(1 / _FLOW_STEPS)
 
-    def _remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
+    def remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
+        """An array that is kept in memory for a while."""
         with self._lock:
             array = self._recent.get(key)
         if array is None:

@@ -24,7 +24,7 @@ from .flow import (
     sample,
     warped,
 )
-from .footage import Footage
+from .lighting import SteadiedFrames
 
 OFFSET_STEPS = 16  # offsets are kept in this many steps a pixel
 
@@ -85,9 +85,9 @@ def _read_along(image: Array, offsets: Offsets, clamped: bool, out: Array) -> No
                 out[y, x] = image[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
 
 
-def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[Track]:
-    """The track of each of `frames`, which lead away from `keyframe`. They depend on no label, and are cached."""
-    tracker = _Tracker(footage, keyframe)
+def follow_tracks(steadied: SteadiedFrames, frames: range) -> Generator[Track]:
+    """The track of each of `frames`, which lead away from the keyframe. They depend on no label, and are cached."""
+    footage, tracker = steadied.footage, _Tracker(steadied)
     fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
     track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(TRACK_ERRORS)), np.uint8))
     for index in frames:
@@ -96,11 +96,10 @@ def follow_tracks(footage: Footage, keyframe: int, frames: range) -> Generator[T
 
 
 class _Tracker:
-    def __init__(self, footage: Footage, keyframe: int) -> None:
-        self._footage = footage
-        self._keyframe = keyframe
-        self._grey = lifted_grey(footage.picture(keyframe))
-        self._descriptors = describe(footage.colours(keyframe))
+    def __init__(self, steadied: SteadiedFrames) -> None:
+        self._steadied, self._footage, self._keyframe = steadied, steadied.footage, steadied.keyframe
+        self._grey = lifted_grey(steadied.picture(self._keyframe))
+        self._descriptors = describe(steadied.colours(self._keyframe))
 
     def cached(self, last: Track, index: int) -> Track:
         name = f"track-{self._keyframe}-{index}"
@@ -117,26 +116,26 @@ class _Tracker:
         can_wait = (index - self._keyframe) % 2 and length(step).mean() < _SMALL_STEP
         corrected = chained if can_wait else self._without_drift(index, chained)
         offsets = corrected.copy()
-        _propagate_offsets(describe(footage.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
+        _propagate_offsets(describe(self._steadied.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
         coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
         errors = self._errors(last.errors, index, previous, step, coarse)
         return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), errors)
 
     def _without_drift(self, index: int, chained: Flow) -> Flow:
         """Chained flow drifts. The flow to the keyframe as seen along the chain says by how much."""
-        grey, seen = lifted_grey(self._footage.picture(index)), warped(self._grey, chained)
+        grey, seen = lifted_grey(self._steadied.picture(index)), warped(self._grey, chained)
         return better_of(grey, self._grey, chained, follow(dis_flow(grey, seen, ALIGNED), chained), seen=seen)
 
     def _errors(self, last: TrackErrors, index: int, previous: int, step: Flow, offsets: Flow) -> TrackErrors:
         footage, size = self._footage, self._footage.coarse_size
-        picture, came_from = footage.coarse_picture(index), pixel_grid(size) + step
+        picture, came_from = self._steadied.coarse_picture(index), pixel_grid(size) + step
 
         def so_far(name: str) -> Plane:
             return (sample(cv2.extractChannel(last, TRACK_ERRORS.index(name)), came_from) / np.float32(16)) ** 2
 
         round_trip = length(follow(step, footage.coarse_flow(previous, index)))
-        step_mismatch = mismatch(picture, footage.coarse_picture(previous), step, 3)
-        unlike = mismatch(picture, footage.coarse_picture(self._keyframe), offsets, 3)
+        step_mismatch = mismatch(picture, self._steadied.coarse_picture(previous), step, 3)
+        unlike = mismatch(picture, self._steadied.coarse_picture(self._keyframe), offsets, 3)
         grey = lifted_grey(picture)
         measures = {
             "round_trip": 8 * round_trip,

@@ -32,17 +32,17 @@ class BoundaryClassifier:
             band[0, 0] = True  # a keyframe of one class has no borders
             near = np.flatnonzero(band)
             pixels = near[draw_evenly(labels.ravel()[near], POOL // len(keyframes), favour=0.3)]
-            features.append(_features(keyframe.fine.descriptors, self._planes(keyframe.index), pixels))
+            features.append(_features(keyframe.fine.descriptors, colour_planes(keyframe.steadied.coarse_colours(keyframe.index)), pixels))
             truth.append(labels.ravel()[pixels])
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
         self._classifier = PixelClassifier(
             np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control
         )
 
-    def topk(self, index: int, descriptors: Array, pixels: Array) -> Array:
+    def topk(self, coarse_colours: Array, descriptors: Array, pixels: Array) -> Array:
         """Votes at `pixels` only."""
         topk = empty_topk(descriptors.shape[:2])
-        self._classifier.entry(partial(_features, descriptors, self._planes(index)), pixels, topk)
+        self._classifier.entry(partial(_features, descriptors, colour_planes(coarse_colours)), pixels, topk)
         return topk
 
     def _planes(self, index: int) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ...features.topk import borders, labels_of, overlap, resize_topk, topk_from_labels
 from ...labels.arrays import Array, ids_in
 from ...motion.descriptors import describe
+from ...motion.lighting import SteadiedFrames
 from ..protocol import Task
 from .components import ComponentTracker
 
@@ -26,28 +27,29 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Keyframe:
     index: int
+    steadied: SteadiedFrames
     coarse: Level
     fine: Level
     detail: Array  # at the working size: 1 where the coarse level has lost the label
     components: ComponentTracker
 
 
-def prepare_keyframes(task: Task) -> tuple[Array, list[Keyframe]]:
+def prepare_keyframes(task: Task, lights) -> tuple[Array, list[Keyframe]]:
     """The class ids in use, and the anchors, in which classes are numbered by their place among those ids."""
     footage = task.footage
     ids = np.unique(np.concatenate([ids_in(anchor.labels) for anchor in task.anchors]))
     number = np.zeros(int(ids[-1]) + 1, np.uint16)
     number[ids] = np.arange(len(ids))
     keyframes = []
-    for anchor in task.anchors:
+    for anchor, steadied in zip(task.anchors, lights):
         labels = number[anchor.labels]
         coarse, fine = (
             Level(topk := topk_from_labels(labels, colours.shape[:2]), describe(colours), labels_of(topk))
-            for colours in (footage.coarse_colours(anchor.index), footage.colours(anchor.index))
+            for colours in (steadied.coarse_colours(anchor.index), steadied.colours(anchor.index))
         )
         detail = fine.labels != labels_of(resize_topk(coarse.topk, footage.size))
-        components = ComponentTracker(footage.colours(anchor.index), fine.labels)
-        keyframes.append(Keyframe(anchor.index, coarse, fine, detail.astype(np.uint16), components))
+        components = ComponentTracker(steadied.colours(anchor.index), fine.labels)
+        keyframes.append(Keyframe(anchor.index, steadied, coarse, fine, detail.astype(np.uint16), components))
     return ids, keyframes
 
 

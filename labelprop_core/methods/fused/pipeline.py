@@ -13,6 +13,7 @@ from ...labels.result import FrameResult
 from ...motion.tracks import Track, follow_tracks
 from ...runtime.parallel import one_blas_thread, parallel_map, run_ahead
 from ...runtime.spool import Spool
+from ...motion.lighting import SteadiedFrames
 from ..enlarge import enlarge
 from ..protocol import Task
 from .appearance import Appearance
@@ -39,13 +40,14 @@ def fuse(
 ) -> Iterator[FrameResult]:
     with ExitStack() as stack:
         stack.enter_context(one_blas_thread())
+        lights = [SteadiedFrames(task.footage, a.index) for a in task.anchors]
         tracks = [
             stack.enter_context(
-                run_ahead(follow_tracks(task.footage, anchor.index, task.away_from(anchor)), _TRACKS_AHEAD)
+                run_ahead(follow_tracks(light, task.away_from(anchor)), _TRACKS_AHEAD)
             )
-            for anchor in task.anchors
+            for anchor, light in zip(task.anchors, lights)
         ]
-        span = _Span(task, classifiers, make_provider, stack.enter_context(Spool()))
+        span = _Span(task, lights, classifiers, make_provider, stack.enter_context(Spool()))
         sweeps = [
             stack.enter_context(run_ahead(span.sweep(side, tracks[side]), _SWEEPS_AHEAD)) for side in range(len(tracks))
         ]
@@ -55,17 +57,17 @@ def fuse(
 class _Span:
     def __init__(
         self,
-        task: Task,
+        task: Task, lights,
         classifiers: StageClassifiers,
         make_provider: Callable[[Sequence[Keyframe]], FeatureProvider] | None,
         waiting: Spool,
     ) -> None:
         self._task = task
         self._waiting = waiting  # sweeps of frames that only one sweep has reached
-        ids, self._keyframes = prepare_keyframes(task)
+        ids, self._keyframes = prepare_keyframes(task, lights)
         self._provider = make_provider(self._keyframes) if make_provider else None
         self._appearance = Appearance(
-            [task.footage.coarse_colours(keyframe.index) for keyframe in self._keyframes],
+            [keyframe.steadied.coarse_colours(keyframe.index) for keyframe in self._keyframes],
             [self._provider.provide(keyframe.index)[0] if self._provider else None for keyframe in self._keyframes],
             [keyframe.coarse.labels for keyframe in self._keyframes],
             len(ids),
@@ -85,7 +87,7 @@ class _Span:
         for index, track in zip(frames, tracks, strict=True):
             by_appearance = self._by_appearance(index, keyframe)
             poses = keyframe.components.follow(
-                poses, footage.colours(index), footage.coarse_flow(index - frames.step, index)
+                poses, keyframe.steadied.colours(index), footage.coarse_flow(index - frames.step, index)
             )
             last = self._stages.sweep(index, keyframe, track, poses, by_appearance, last)
             yield SweepResult(index, keyframe, track, poses, by_appearance, last.topk)
@@ -115,7 +117,7 @@ class _Span:
     def _by_appearance(self, index: int, keyframe: Keyframe) -> Sequence[Array]:
         if index in self._waiting:
             return SweepResult.from_arrays(index, keyframe, self._waiting[index]).by_appearance
-        colours = self._task.footage.coarse_colours(index)
+        colours = min(self._keyframes,key=lambda k:abs(k.index-index)).steadied.coarse_colours(index)
         if self._provider is None:
             return [self._appearance.topk(colours, None)]
         features, topk = self._provider.provide(index)

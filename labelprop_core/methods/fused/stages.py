@@ -72,7 +72,7 @@ class Stages:
     ) -> Level:
         """`last` is the answer for the frame before this one in the sweep."""
         footage, key = self.task.footage, keyframe.coarse
-        descriptors = describe(footage.coarse_colours(index))
+        descriptors = describe(keyframe.steadied.coarse_colours(index))
         step = footage.coarse_flow(index, index - 1 if index > keyframe.index else index + 1)
         to_last, to_key = in_steps(step, OFFSET_STEPS), track.coarse_offsets
         components = keyframe.components.draw(poses, descriptors, key.descriptors)
@@ -110,7 +110,7 @@ class Stages:
 
     def _merge(self, sweeps: Sequence[SweepResult], traits: Array, context: list[Array]) -> Array:
         near = sweeps[0]
-        descriptors = describe(self.task.footage.coarse_colours(near.index))
+        descriptors = describe(near.keyframe.steadied.coarse_colours(near.index))
         keys = [(seen.keyframe.coarse, seen.track.coarse_offsets) for seen in sweeps]
         components = [
             seen.keyframe.components.draw(seen.poses, descriptors, seen.keyframe.coarse.descriptors) for seen in sweeps
@@ -149,7 +149,7 @@ class Stages:
         context: list[Array],
     ) -> Array:
         index, footage = sweeps[0].index, self.task.footage
-        descriptors = describe(footage.colours(index))
+        descriptors = describe(sweeps[0].keyframe.steadied.colours(index))
         coarse = label_source(merged, 1, descriptors=descriptors, pattern=_NEAR)
         labels, runner_up = labels_of(merged), merged[..., 1].copy()
         unsure = borders(labels) & likelier_than(runner_up, _CONTESTED_ON_BORDERS)
@@ -168,7 +168,7 @@ class Stages:
             **_two(keys, "near.keyframe", "far.keyframe"),
             **_two([label_source(drawn.topk, 0.9) for drawn in components], "near.components", "far.components"),
             "appearance": label_source(sweeps[0].by_appearance[0], 0.1),
-            "boundary": label_source(boundary.topk(index, descriptors, pixels), 0.2),
+            "boundary": label_source(boundary.topk(sweeps[0].keyframe.steadied.coarse_colours(index), descriptors, pixels), 0.2),
         }
         evidence = Evidence(
             descriptors,

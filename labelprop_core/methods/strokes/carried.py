@@ -10,6 +10,7 @@ from ...labels.arrays import Array, Flow, Mask, Picture, Size
 from ...labels.result import FrameResult
 from ...motion import Footage
 from ...motion.flow import sample
+from ...motion.lighting import SteadiedFrames
 from ...motion.tracks import follow_tracks, places_of
 from ...paint.judge import log_odds
 from ...paint.kernels import geodesic
@@ -31,7 +32,7 @@ class Landing(NamedTuple):
 
 def origins(footage: Footage, start: int, frames: range) -> Iterator[Flow]:
     """For frames that lead away from `start`, where each pixel is in `start`, at the working size."""
-    return (places_of(track.offsets) for track in follow_tracks(footage, start, frames))
+    return (places_of(track.offsets) for track in follow_tracks(SteadiedFrames(footage, start), frames))
 
 
 class Correction:
