@@ -7,12 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from ..labels.arrays import VOID, Labels
+from ..labels.by_frame import ByFrame
 from ..labels.result import FrameResult
-from ..labels.spans import plan_spans
 from ..media import Source
-from ..motion import Footage
 from ..motion.shots import find_cuts
-from ..propagation import propagate_spans
+from ..propagation import propagate
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 
@@ -72,6 +71,6 @@ class Truth:
         """The results of the plan's scored frames, in any order, as `labelprop propagate` would give them."""
         cuts, scored = find_cuts(self.source, control.part(0, 0)), set(plan.scored)
         frames = range(plan.keyframes[0], max(plan.keyframes[-1], plan.scored[-1]) + 1)
-        spans = plan_spans(frames, plan.keyframes, cuts)
-        results = propagate_spans(Footage(self.source), spans, self.masks, method=method, control=control)
+        keyframes = ByFrame(plan.keyframes, self.masks.__getitem__)
+        results = propagate(self.source, keyframes, method=method, cuts=cuts, only=frames, control=control)
         return (result for result in results if result.index in scored)

@@ -18,6 +18,7 @@ TopK: TypeAlias = NDArray[np.uint32]  # (height, width, KEPT), or any part of th
 
 KEPT = 3
 WHOLE = 65535
+NO_TOPK: TopK = np.zeros((0, 0, KEPT), np.uint32)  # stands for a source that is absent
 _CLOSE_CALL = 0.3  # the runner-up's probability
 _NEIGHBOURS = np.delete(np.mgrid[-1:2, -1:2].reshape(2, 9, 1), 4, 1)
 _NEIGHBOUR_WEIGHT = 2.0
@@ -47,6 +48,16 @@ def topk_from_labels(labels: ClassMap, size: Size) -> TopK:
     """The share of each pixel of `size` that each class covers."""
     topk = empty_topk(size)
     _count_labels(labels, np.zeros(int(labels.max()) + 1, np.float32), topk)
+    return topk
+
+
+def topk_from_planes(probabilities: NDArray[np.float32]) -> TopK:
+    """From every class's probability, (classes, height, width)."""
+    topk, by_pixel = (
+        empty_topk(probabilities.shape[1:]),
+        np.ascontiguousarray(probabilities).reshape(len(probabilities), -1),
+    )
+    store_topk(np.arange(by_pixel.shape[1]), np.arange(len(by_pixel), dtype=np.int32)[:, None], by_pixel, topk)
     return topk
 
 

@@ -54,3 +54,9 @@ def ids_in(labels: Labels) -> ClassIds:
     """The distinct values, ascending. Faster than `np.unique`, as labels come in long runs."""
     flat = labels.ravel()
     return np.unique(np.append(flat[1:][flat[1:] != flat[:-1]], flat[:1]))
+
+
+def areas_of(labels: Labels) -> dict[int, int]:
+    """Pixels by value, apart from untouched ones. Counting runs is several times faster than counting pixels."""
+    totals = np.bincount(*runs_of(labels.ravel()))
+    return {int(value): int(totals[value]) for value in np.flatnonzero(totals) if value != UNTOUCHED}

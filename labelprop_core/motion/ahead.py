@@ -23,5 +23,5 @@ def work_ahead(footage: Footage, frames: range, keyframes: Iterable[int], contro
         footage.coarse_flow(index - 1, index)
     for done, (key, away) in enumerate(sweeps):
         with suppress(ColourChanged):
-            for _ in follow_tracks(SteadiedFrames(footage, key), away):
+            for _ in follow_tracks(SteadiedFrames.of(footage, key), away):
                 control.advance_to(done / len(sweeps))

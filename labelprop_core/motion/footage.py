@@ -1,6 +1,7 @@
 """A source as the methods see it: at a working size, with its motion cached."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
 from threading import Lock
 
 import cv2
@@ -11,7 +12,7 @@ from ..labels.arrays import Array, Flow, Picture, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
-from .flow import brightened, dis_flow, in_steps, lifted_grey, opponent_colours
+from .flow import brightened, dis_flow, in_steps, lifted_grey
 from .large_displacement import robust_flow
 
 WORKING_PIXELS = 720 * 960
@@ -39,6 +40,11 @@ class Footage:
         self._cache = ArrayCache()
         self._recent: LRUCache[Hashable, Array] = LRUCache(56 << 20, getsizeof=lambda array: array.nbytes)
         self._lock = Lock()
+        self.steadied: LRUCache[int, object] = LRUCache(8)  # by keyframe, for `SteadiedFrames.of`
+
+    @cached_property
+    def in_grey(self) -> "Footage":
+        return Footage(self.source, grey=True)
 
     def picture(self, index: int) -> Picture:
         """A frame at the working size."""
@@ -70,7 +76,8 @@ class Footage:
         return self._cache.get_several(self._key(name, compute), compute)
 
     def _key(self, name: str, compute: Callable[[], object]) -> str:
-        return f"{self.source.fingerprint[:32]}-{code_version(compute.__module__)}-{code_version(__name__)}-{self.grey:d}-{name}"
+        code = code_version(compute.__module__) + code_version(__name__)
+        return f"{self.source.fingerprint[:32]}-{code}-{self.grey:d}-{name}"
 
     def flow(self, index: int, other: int) -> Flow:
         """Where each pixel of frame `index` is in frame `other`, as an offset at the working size."""

@@ -7,7 +7,7 @@ and an offset that vary smoothly over the picture are fitted, so that the points
 from collections.abc import Callable
 from functools import cache
 from threading import Lock
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import cv2
 import numpy as np
@@ -34,7 +34,8 @@ _UNEVEN_FADING, _EVEN_FADING = 12, 0.15  # of the correction, each time that a w
 _LOST = 12  # levels by which a point may differ from its colour
 _NEGLIGIBLE = 4  # levels
 _CLIPPED = 250
-_COLOURFUL, _FADED = 2.0, 0.2  # a spread of chroma in levels, and the share of it that a grey frame keeps
+_COLOURFUL, _FADED = 1.5, 0.25  # chroma in levels, and the share of it that a grey frame keeps
+_sharing = Lock()
 
 
 class ColourChanged(Exception):
@@ -49,6 +50,14 @@ class SteadiedFrames:
         self._coefficients: dict[int, Coefficients | None] = {keyframe: None}
         self._chains: dict[int, _Chain] = {}
         self._lock = Lock()
+
+    @classmethod
+    def of(cls, footage: Footage, keyframe: int) -> "SteadiedFrames":
+        """One that goes on from where the last for this keyframe had got to."""
+        with _sharing:
+            if keyframe not in footage.steadied:
+                footage.steadied[keyframe] = cls(footage, keyframe)
+            return cast(SteadiedFrames, footage.steadied[keyframe])
 
     def picture(self, index: int) -> Picture:
         return self._relit(self.footage.exposed_picture, index)
@@ -103,7 +112,9 @@ class _Chain:
         (seen, at_home), (flat, flat_at_home) = np.hsplit(both, 2), np.hsplit(flatness, 2)
         _check_colour(self._last[:, inside], seen[:, inside])
         basis = _basis(np.hstack([points + 0.5, self._homes + 0.5]) / self._extent)
-        weights = np.append(inside * np.minimum(flat, self._flatness), _ANCHORING * flat_at_home * self._flat_at_keyframe)
+        weights = np.append(
+            inside * np.minimum(flat, self._flatness), _ANCHORING * flat_at_home * self._flat_at_keyframe
+        )
         terms = _fit(basis, both, np.hstack([self._wanted, self._at_keyframe]), weights)
         gain, offset = _gain_and_offset(terms, basis)
         steadied, steadied_at_home = np.hsplit(gain * both + offset, 2)
@@ -114,7 +125,7 @@ class _Chain:
         self._points = np.where(kept[:, None], points, self._homes)
         self._last = np.where(kept, seen, at_home)
         self._wanted = np.where(kept, self._wanted, steadied_at_home)
-        # Where new scenery enters, the fit only extrapolates. So it fades as the camera moves, or its errors would grow.
+        # Where new scenery enters, the fit only extrapolates. So it fades as the camera moves, or errors grow.
         mean_gain, mean_offset = _gain_and_offset(terms, np.eye(len(basis), 1, dtype=np.float32))
         self._wanted += min(_UNEVEN_FADING * entered, 1) * (mean_gain * self._last + mean_offset - self._wanted)
         self._wanted += min(_EVEN_FADING * entered, 1) * (self._last - self._wanted)
@@ -134,17 +145,28 @@ class _Chain:
 def _entering_share(flow_back: Flow) -> float:
     """The share of a frame that lay outside the one before."""
     height, width = flow_back.shape[:2]
-    edges = -flow_back[:, 0, 0] / width, flow_back[:, -1, 0] / width, -flow_back[0, :, 1] / height, flow_back[-1, :, 1] / height
+    edges = (
+        -flow_back[:, 0, 0] / width,
+        flow_back[:, -1, 0] / width,
+        -flow_back[0, :, 1] / height,
+        flow_back[-1, :, 1] / height,
+    )
     return sum(max(float(np.median(edge)), 0) for edge in edges)
 
 
 def _check_colour(before: PointColours, after: PointColours) -> None:
     if before.shape[1] > _GRID[0]:
-        # Chroma that brightness explains is a tint, such as that of infrared light.
-        spreads = [np.sqrt(np.linalg.eigvalsh(np.cov(each)).clip(0)) for each in (before, after)]
-        (less, more), shares = sorted(each[1] for each in spreads), sorted(each[1] / (each[2] + 1) for each in spreads)
-        if more > _COLOURFUL and less < _FADED * more and shares[0] < _FADED * shares[1]:
+        (least, least_share), (most, most_share) = sorted(map(_chroma, (before, after)))
+        if most > _COLOURFUL and least < _FADED * most and least_share < _FADED * most_share:
             raise ColourChanged
+
+
+def _chroma(colours: PointColours) -> tuple[float, float]:
+    """The median distance from the colours' main axis, which leaves out a tint: in levels, and against the contrast."""
+    centred = colours - colours.mean(1, keepdims=True)
+    *across, along = np.linalg.eigh(centred @ centred.T)[1].T @ centred
+    distance = float(np.median(np.hypot(*across)))
+    return distance, distance / (float(along.std()) + 1)
 
 
 @cache
@@ -164,7 +186,9 @@ def _fit(
 ) -> Coefficients:
     """The difference is explained by the mean of both colours. By the seen one alone, noise would shrink each gain."""
     middle, change = (seen + wanted) / (2 * _PIVOT), wanted - seen
-    design = np.hstack([basis * middle[:, None], np.broadcast_to(basis[: len(_OFFSET_TERMS)], (3, len(_OFFSET_TERMS), len(weights)))])
+    design = np.hstack(
+        [basis * middle[:, None], np.broadcast_to(basis[: len(_OFFSET_TERMS)], (3, len(_OFFSET_TERMS), len(weights)))]
+    )
     weights = weights * (np.maximum(seen, wanted) < _CLIPPED)
     typical = np.median((change / (middle + 0.05))[:, : len(weights[0]) // 2], 1, keepdims=True)
     residual = change - typical * middle

@@ -33,6 +33,7 @@ TRACK_ERRORS = (
     "round_trip",  # forward-backward error of the last step
     "round_trip_so_far",
     "step_mismatch_so_far",  # colour change from frame to frame
+    "worst_step",  # the greatest such change since the track last matched the keyframe
     "mismatch",  # colour difference between the track's ends
     "wide_mismatch",
     "magnification",
@@ -85,11 +86,14 @@ def _read_along(image: Array, offsets: Offsets, clamped: bool, out: Array) -> No
                 out[y, x] = image[min(max(row, 0), height - 1), min(max(column, 0), width - 1)]
 
 
-def follow_tracks(steadied: SteadiedFrames, frames: range) -> Generator[Track]:
-    """The track of each of `frames`, which lead away from the keyframe. They depend on no label, and are cached."""
+def follow_tracks(steadied: SteadiedFrames, frames: range, last: Track | None = None) -> Generator[Track]:
+    """The track of each of `frames`, which lead away from the keyframe. They depend on no label, and are cached.
+
+    If the frames do not start beside the keyframe, `last` is the track of the one before them.
+    """
     footage, tracker = steadied.footage, _Tracker(steadied)
     fine, coarse = (np.zeros((*size, 2), np.int16) for size in (footage.size, footage.coarse_size))
-    track = Track(fine, coarse, np.zeros((*footage.coarse_size, len(TRACK_ERRORS)), np.uint8))
+    track = last or Track(fine, coarse, np.zeros((*footage.coarse_size, len(TRACK_ERRORS)), np.uint8))
     for index in frames:
         track = tracker.cached(track, index)
         yield track
@@ -116,7 +120,9 @@ class _Tracker:
         can_wait = (index - self._keyframe) % 2 and length(step).mean() < _SMALL_STEP
         corrected = chained if can_wait else self._without_drift(index, chained)
         offsets = corrected.copy()
-        _propagate_offsets(describe(self._steadied.colours(index)), self._descriptors, corrected, last_offsets, index, offsets)
+        _propagate_offsets(
+            describe(self._steadied.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
+        )
         coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
         errors = self._errors(last.errors, index, previous, step, coarse)
         return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), errors)
@@ -136,13 +142,14 @@ class _Tracker:
         round_trip = length(follow(step, footage.coarse_flow(previous, index)))
         step_mismatch = mismatch(picture, self._steadied.coarse_picture(previous), step, 3)
         unlike = mismatch(picture, self._steadied.coarse_picture(self._keyframe), offsets, 3)
-        grey = lifted_grey(picture)
+        grey, wide = lifted_grey(picture), cv2.blur(unlike, (13, 13))
         measures = {
             "round_trip": 8 * round_trip,
             "round_trip_so_far": 0.95 * so_far("round_trip_so_far") + 4 * round_trip,
             "step_mismatch_so_far": np.maximum(0.9 * so_far("step_mismatch_so_far"), 2 * step_mismatch),
+            "worst_step": np.minimum(np.maximum(so_far("worst_step"), 2 * cv2.blur(step_mismatch, (13, 13))), 6 * wide),
             "mismatch": 2 * unlike,
-            "wide_mismatch": 2 * cv2.blur(unlike, (13, 13)),
+            "wide_mismatch": 2 * wide,
             "magnification": 16 * cv2.blur(_magnification(offsets, size), (3, 3)),
             "shear": 8 * cv2.blur(length(offsets - cv2.blur(offsets, (5, 5))), (3, 3)),
             "texture": 4 * cv2.boxFilter(cv2.absdiff(grey, cv2.blur(grey, (3, 3))), cv2.CV_32F, (5, 5)),

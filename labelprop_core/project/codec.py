@@ -10,7 +10,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Size, runs_of
+from ..labels.arrays import VOID, Labels, Size
 from ..labels.result import CERTAIN, FrameResult
 from .records import Merges
 
@@ -42,12 +42,6 @@ def pack_labels(labels: Labels) -> bytes:
 
 def unpack_labels(data: bytes, size: Size) -> Labels:
     return _planes(data, "<u2", size)[0]
-
-
-def areas_of(labels: Labels) -> dict[int, int]:
-    """Pixels by value, apart from untouched ones. Counting runs is several times faster than counting pixels."""
-    totals = np.bincount(*runs_of(labels.ravel()))
-    return {int(value): int(totals[value]) for value in np.flatnonzero(totals) if value != UNTOUCHED}
 
 
 def pack_result(result: FrameResult) -> bytes:

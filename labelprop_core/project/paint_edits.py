@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..formats.labelling import FrameState
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Strokes, as_labels
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Strokes, areas_of, as_labels
 from ..labels.classes import LabelClass, default_classes
 from ..paint import Region, paintable
 from ..runtime.control import Control
@@ -44,7 +44,7 @@ class PaintEdits:
         lineage: int = 0,
         scribbles: Strokes | None = None,
     ) -> Paint:
-        areas = codec.areas_of(strokes if accepted is None else on_top(strokes, accepted))
+        areas = areas_of(strokes if accepted is None else on_top(strokes, accepted))
         if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
             role = Role.KEYFRAME
         stamp = new_id()

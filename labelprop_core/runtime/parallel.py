@@ -56,14 +56,27 @@ def parallel_map(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Gene
     pool = ThreadPoolExecutor(threads, "labelprop")
     pending: deque[Future[Outcome]] = deque()
     try:
-        for item in items:
-            pending.append(pool.submit(work, item))
+        for future in _submitted(pool, work, items):
+            pending.append(future)
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submitted(
+    pool: ThreadPoolExecutor, work: Callable[[Item], Outcome], items: Iterable[Item]
+) -> Iterator[Future[Outcome]]:
+    """An error in making an item takes its turn after the earlier outcomes, however many threads there are."""
+    try:
+        for item in items:
+            yield pool.submit(work, item)
+    except Exception as error:
+        failed: Future[Outcome] = Future()
+        failed.set_exception(error)
+        yield failed
 
 
 @contextmanager

@@ -5,65 +5,65 @@ from functools import partial
 
 import numpy as np
 
-from ...features.topk import borders, empty_topk
-from ...labels.arrays import Array
-from ...motion import Footage
-from ...motion.descriptors import LENGTH
+from ...features.network import Features
+from ...features.topk import TopK, borders, empty_topk
+from ...labels.arrays import Array, Colours, Pixels
+from ...motion.descriptors import BYTES, Descriptors
 from ...runtime.control import Control
 from ...runtime.jit import kernel
-from .appearance import colour_planes
+from .appearance import PLANES, ColourPlanes, colour_planes
 from .keyframe import Keyframe
-from .pixel_classifier import POOL, PixelClassifier, draw_evenly
+from .pixel_classifier import POOL, PixelClassifier, draw_evenly, favouring_small
 
 _BAND = 11
 _HIDDEN = 32, 24
-_FIRST_BYTE, _FIRST_PLANE, _PLANES = 3, 6, 16  # earlier ones repeat what others weight
-_NEIGHBOURS = 8, 24  # the bytes of a descriptor that hold other pixels' brightness
-_FEATURES = 2 + LENGTH - _FIRST_BYTE + _PLANES - _FIRST_PLANE
+# The inputs: the pixel's place, its descriptor without the repeats, and the wider blurs of the coarse picture.
+_FIRST_BYTE, _FIRST_PLANE = BYTES.index("red") - 1, PLANES.index("brightness_7")
+_INPUTS = ("x", "y", *BYTES[_FIRST_BYTE:], *PLANES[_FIRST_PLANE:])
+_X, _Y, _DESCRIPTOR, _BLURRED = (_INPUTS.index(name) for name in ("x", "y", "brightness", "brightness_7"))
+_BRIGHTNESS = BYTES.index("brightness")
+_IS_RELATIVE = np.array([name.startswith("brightness_") for name in BYTES], np.float32)  # to the pixel's own
 
 
 class BoundaryClassifier:
-    def __init__(self, footage: Footage, keyframes: Sequence[Keyframe], classes: int, control: Control) -> None:
-        self._footage = footage
+    def __init__(self, keyframes: Sequence[Keyframe], classes: int, control: Control) -> None:
         features, truth = [], []
         for keyframe in keyframes:
             labels = keyframe.fine.labels
             band = borders(labels, _BAND)
             band[0, 0] = True  # a keyframe of one class has no borders
             near = np.flatnonzero(band)
-            pixels = near[draw_evenly(labels.ravel()[near], POOL // len(keyframes), favour=0.3)]
-            features.append(_features(keyframe.fine.descriptors, colour_planes(keyframe.steadied.coarse_colours(keyframe.index)), pixels))
-            truth.append(labels.ravel()[pixels])
+            pixels = near[draw_evenly(favouring_small(labels.take(near), 0.3), POOL // len(keyframes))]
+            planes = colour_planes(keyframe.steadied.coarse_colours(keyframe.index))
+            features.append(_features(keyframe.fine.descriptors, planes, pixels))
+            truth.append(labels.take(pixels))
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
         self._classifier = PixelClassifier(
             np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control
         )
 
-    def topk(self, coarse_colours: Array, descriptors: Array, pixels: Array) -> Array:
-        """Votes at `pixels` only."""
+    def classify(self, coarse_colours: Colours, descriptors: Descriptors, pixels: Pixels) -> TopK:
+        """At the descriptors' size, with entries at `pixels` only."""
         topk = empty_topk(descriptors.shape[:2])
-        self._classifier.entry(partial(_features, descriptors, colour_planes(coarse_colours)), pixels, topk)
+        self._classifier.classify(partial(_features, descriptors, colour_planes(coarse_colours)), pixels, topk)
         return topk
 
-    def _planes(self, index: int) -> Array:
-        return colour_planes(self._footage.coarse_colours(index))
 
-
-def _features(descriptors: Array, planes: Array, pixels: Array) -> Array:
-    features = np.empty((len(pixels), _FEATURES), np.float32)
+def _features(descriptors: Descriptors, planes: ColourPlanes, pixels: Pixels) -> Features:
+    features = np.empty((len(pixels), len(_INPUTS)), np.float32)
     _read_features(descriptors, planes, pixels, features)
     return features.T
 
 
 @kernel
-def _read_features(descriptors: Array, planes: Array, pixels: Array, out: Array) -> None:
+def _read_features(descriptors: Descriptors, planes: ColourPlanes, pixels: Pixels, out: Array) -> None:
     height, width = descriptors.shape[:2]
     for row in range(len(pixels)):
         y, x = divmod(pixels[row], width)
-        out[row, 0], out[row, 1] = 255 * x / width, 255 * y / height
-        for byte in range(_FIRST_BYTE, LENGTH):
-            base = np.float32(descriptors[y, x, 0] if _NEIGHBOURS[0] <= byte < _NEIGHBOURS[1] else 0)
-            out[row, 2 + byte - _FIRST_BYTE] = np.float32(descriptors[y, x, byte]) - base
+        out[row, _X], out[row, _Y] = 255 * x / width, 255 * y / height
+        own = np.float32(descriptors[y, x, _BRIGHTNESS])
+        for byte in range(_FIRST_BYTE, len(_IS_RELATIVE)):
+            out[row, _DESCRIPTOR + byte - _FIRST_BYTE] = np.float32(descriptors[y, x, byte]) - own * _IS_RELATIVE[byte]
         coarse_y, coarse_x = y * planes.shape[0] // height, x * planes.shape[1] // width
-        for plane in range(_FIRST_PLANE, _PLANES):
-            out[row, _FEATURES - _PLANES + plane] = planes[coarse_y, coarse_x, plane]
+        for plane in range(_FIRST_PLANE, planes.shape[2]):
+            out[row, _BLURRED + plane - _FIRST_PLANE] = planes[coarse_y, coarse_x, plane]

@@ -5,7 +5,7 @@ by its own pixels alone, and keeps its shape.
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 from skimage.measure import label
 
-from ...features.topk import empty_topk, labels_of, likelier_than, pack_entry, ranked
-from ...labels.arrays import Array, ClassMap, Flow, Size
-from ...motion.descriptors import colour_likeness, distances, patch_likeness
+from ...features.topk import TopK, empty_topk, labels_of, likelier_than, pack_entry, ranked
+from ...labels.arrays import Array, ClassMap, Colours, Flow, Mask, Size
+from ...motion.descriptors import Descriptors, colour_likeness, distances, patch_likeness
 from ...runtime.jit import helper, kernel, step
 from .evidence import Context
 
@@ -32,6 +32,7 @@ _WHOLE, _COLOUR, _PATCH = _QUALITY.index("match"), _QUALITY.index("colour"), _QU
 # A pose: the centre, the size against the keyframe's, how well it matches, and the velocity in the first three.
 _X, _Y, _SCALE, _MISMATCH, _VELOCITY = range(5)
 _POSE = _VELOCITY + 3
+Poses: TypeAlias = NDArray[np.float32]  # one row a component
 _INERTIA = 0.6  # how far the component's own velocity outweighs the flow
 _COST_A_PIXEL, _COST_OF_SCALING = 0.01, 0.1  # of straying from the expected motion
 _ADAPTING = 0.15  # how fast its colours follow the footage
@@ -39,25 +40,25 @@ _ADAPTING = 0.15  # how fast its colours follow the footage
 
 @dataclass(frozen=True, eq=False)
 class ComponentMap:
-    """ComponentTracker in one frame."""
+    """The components in one frame."""
 
-    topk: Array  # their fourth roots rise evenly from 0, a margin outside a component, to 1, a margin inside it
+    topk: TopK  # the fourth roots rise evenly from 0, a margin outside a component, to 1, a margin inside it
     quality: Context
 
-    def contradicts(self, labels: Array) -> Array:
+    def contradicts(self, labels: ClassMap) -> Mask:
         return likelier_than(self.topk[..., 0], 0.45**4) & (labels_of(self.topk) != labels)
 
 
 class ComponentTracker:
-    """Everything is at the working size, and in opponent colours."""
+    """Everything is at the working size, and in opponent colours. `touching` chooses among the components."""
 
-    def __init__(self, colours: Array, labels: Array) -> None:
+    def __init__(self, colours: Colours, labels: ClassMap, touching: Mask | None = None) -> None:
         self._size = labels.shape
         parts, boxes = connected_parts(labels)
-        kept = _worth_following(parts, boxes)
+        kept = _worth_following(parts, boxes, touching)
         self._classes = np.empty(len(kept), np.int64)
         self._points = np.empty((len(kept), _POINTS, 3), np.float32)  # x and y from the centre, and a weight
-        self._templates = np.empty((len(kept), _POINTS, 3), np.float32)
+        self.templates = np.empty((len(kept), _POINTS, 3), np.float32)
         self._boxes = np.empty((len(kept), 5), np.int64)  # each outline's left, top, width, height and start
         self.start = np.zeros((len(kept), _POSE), np.float32)
         self.start[:, _SCALE] = 1
@@ -74,24 +75,24 @@ class ComponentTracker:
             self.start[component, :_SCALE] = places.mean(0)
             self._points[component, :, :2] = places - places.mean(0)
             self._points[component, :, 2] = np.where(depth[rows, columns] > 0, 1, _RIM_WEIGHT)
-            self._templates[component] = colours[rows + top, columns + left]
+            self.templates[component] = colours[rows + top, columns + left]
             self._boxes[component] = left, top, *depth.shape[::-1], filled
             outlines.append(depth.ravel())
             filled += depth.size
         self._outlines = np.concatenate(outlines)
 
-    def follow(self, poses: Array, colours: Array, flow: Flow) -> Array:
+    def follow(self, poses: Poses, templates: NDArray[np.float32], colours: Colours, flow: Flow) -> Poses:
         """The poses in the next frame, which has these colours. `flow` leads to it, and is of any size.
 
-        ComponentTracker learn how they look as they go, so call it for each frame in turn, beginning with `start`.
+        It adapts `templates` to that frame. Begin with `start` and a copy of `self.templates`.
         """
         carried, moved = self._flow_under(poses, flow), poses.copy()
         if poses is self.start:
             moved[:, _VELOCITY:] = carried
-        _follow(moved, carried, self._points, self._templates, colours)
+        _follow(moved, carried, self._points, templates, colours)
         return moved
 
-    def _flow_under(self, poses: Array, flow: Flow) -> Array:
+    def _flow_under(self, poses: Poses, flow: Flow) -> Array:
         """The shift and the growth that most of the flow under each component agrees on."""
         zoom = self._size[0] / len(flow)
         x, y = poses[:, _SCALE, None] * np.moveaxis(self._points[..., :2], 2, 0)
@@ -106,7 +107,7 @@ class ComponentTracker:
         growth = (weights * (right * x + down * y)).sum(1) / (weights * (x**2 + y**2 + 20)).sum(1)
         return np.column_stack([*shift, growth])
 
-    def draw(self, poses: Array, descriptors: Array, key_descriptors: Array) -> ComponentMap:
+    def draw(self, poses: Poses, descriptors: Descriptors, key_descriptors: Descriptors) -> ComponentMap:
         """At the size of the descriptors, which are the frame's and the keyframe's."""
         size = descriptors.shape[:2]
         drawn = ComponentMap(empty_topk(size), Context(_QUALITY, np.zeros((*size, len(_QUALITY)), np.uint8)))
@@ -121,10 +122,12 @@ def connected_parts(labels: ClassMap) -> tuple[NDArray[np.int64], NDArray[np.int
     return parts - 1, np.array([(x.start, y.start, x.stop, y.stop) for y, x in find_objects(parts)])
 
 
-def _worth_following(parts: Array, boxes: Array) -> Array:
+def _worth_following(parts: Array, boxes: Array, touching: Mask | None) -> Array:
     """The small parts, largest first. A component costs as much as its box, so the most sprawling may be left out."""
     areas, extents = np.bincount(parts.ravel()), (boxes[:, 2:] - boxes[:, :2]).prod(1)
     small = np.flatnonzero((areas >= _LEAST_PIXELS) & (areas <= _LARGEST * parts.size) & (min(parts.shape) > 1))
+    if touching is not None:
+        small = np.intersect1d(small, parts[touching])
     small = small[np.argsort(extents[small], kind="stable")]
     small = np.sort(small[extents[small].cumsum() <= _ALL_BOXES * parts.size])
     return small[np.argsort(-areas[small], kind="stable")[:_MOST]]
@@ -146,7 +149,7 @@ def _between(values: Any, corner: Any, to_right: int, to_below: int, down: Any, 
 
 
 @helper
-def _seen_at(colours: Array, x: Any, y: Any) -> tuple[Any, Any, Any]:
+def _seen_at(colours: Colours, x: Any, y: Any) -> tuple[Any, Any, Any]:
     """Only brightness is interpolated. Video holds its colour at a lower resolution anyway."""
     row, column, half, line = np.int32(y), np.int32(x), np.float32(0.5), 3 * colours.shape[1]
     nearest = colours[np.uint32(y + half), np.uint32(x + half)]
@@ -155,12 +158,12 @@ def _seen_at(colours: Array, x: Any, y: Any) -> tuple[Any, Any, Any]:
 
 
 @helper
-def _within(colours: Array, x: Any, y: Any) -> Any:
+def _within(colours: Colours, x: Any, y: Any) -> Any:
     return (x >= 0) & (y >= 0) & (x < np.float32(colours.shape[1] - 1)) & (y < np.float32(len(colours) - 1))
 
 
 @step
-def _mismatch(points: Array, template: Array, colours: Array, x: Any, y: Any, scale: Any) -> Any:
+def _mismatch(points: Array, template: Array, colours: Colours, x: Any, y: Any, scale: Any) -> Any:
     """From 0 to 1. No point counts for much, as some are hidden or show the background."""
     total, weights = np.float32(0.5), np.float32(1)
     for point in range(_POINTS):
@@ -174,7 +177,7 @@ def _mismatch(points: Array, template: Array, colours: Array, x: Any, y: Any, sc
 
 
 @step
-def _adapt(pose: Array, points: Array, template: Array, colours: Array) -> None:
+def _adapt(pose: Array, points: Array, template: Array, colours: Colours) -> None:
     for point in range(_POINTS):
         x, y = pose[_X] + pose[_SCALE] * points[point, 0], pose[_Y] + pose[_SCALE] * points[point, 1]
         if _within(colours, x, y):
@@ -183,7 +186,7 @@ def _adapt(pose: Array, points: Array, template: Array, colours: Array) -> None:
 
 
 @kernel
-def _follow(poses: Array, flows: Array, all_points: Array, all_templates: Array, colours: Array) -> None:
+def _follow(poses: Poses, flows: Array, all_points: Array, all_templates: Array, colours: Colours) -> None:
     for component in range(len(poses)):
         pose, points, template = poses[component], all_points[component], all_templates[component]
         carried = np.float64(flows[component, 0]), np.float64(flows[component, 1]), np.float64(flows[component, 2])
@@ -222,7 +225,7 @@ def _follow(poses: Array, flows: Array, all_points: Array, all_templates: Array,
 
 @kernel
 def _draw(
-    poses: Array,
+    poses: Poses,
     starts: Array,
     classes: Array,
     boxes: Array,
@@ -230,7 +233,7 @@ def _draw(
     working_size: Size,
     here: Array,
     key: Array,
-    topk: Array,
+    topk: TopK,
     quality: Array,
 ) -> None:
     height, width = topk.shape[:2]

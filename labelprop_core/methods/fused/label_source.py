@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ...features.topk import KEPT, TopK, resize_topk
+from ...features.topk import NO_TOPK, TopK, resize_topk
 from ...motion.descriptors import LENGTH, Descriptors
 from ...motion.tracks import Offsets
 
@@ -18,7 +18,6 @@ RING, SAMPLES = 8, 24
 
 SamplePattern: TypeAlias = NDArray[np.int32]  # (SAMPLES, 2) steps as (row, column)
 
-_NO_TOPK = np.zeros((0, 0, KEPT), np.uint32)
 _NO_DESCRIPTORS = np.zeros((0, 0, LENGTH), np.uint8)
 _NO_PATTERN = np.zeros((0, 2), np.int32)
 _NO_OFFSETS = np.zeros((0, 0, 2), np.int16)
@@ -44,22 +43,20 @@ class LabelSource(NamedTuple):
 
     def absent(self) -> "LabelSource":
         """A source of the same depth whose features are all 0, since a network's inputs are fixed."""
-        return self._replace(topk=_NO_TOPK)
+        return self._replace(topk=NO_TOPK)
 
 
 def label_source(
-    topk: TopK | None,
+    topk: TopK,
     weight: float,
     offsets: Offsets = _NO_OFFSETS,
     descriptors: Descriptors = _NO_DESCRIPTORS,
     pattern: SamplePattern = _NO_PATTERN,
 ) -> LabelSource:
-    """Descriptors make it a `MATCH`, and a pattern too a `NEIGHBOURHOOD`. Without `topk`, it is absent."""
+    """Descriptors make it a `MATCH`, and a pattern too a `NEIGHBOURHOOD`. With `NO_TOPK`, it is absent."""
     depth = NEIGHBOURHOOD if len(pattern) else MATCH if len(descriptors) else POINT
-    by_pixel = _NO_TOPK if topk is None or depth < NEIGHBOURHOOD else resize_topk(topk, descriptors.shape[:2])
-    return LabelSource(
-        depth, float(weight), _NO_TOPK if topk is None else topk, offsets, descriptors, pattern, by_pixel
-    )
+    by_pixel = resize_topk(topk, descriptors.shape[:2]) if len(topk) and depth == NEIGHBOURHOOD else NO_TOPK
+    return LabelSource(depth, float(weight), topk, offsets, descriptors, pattern, by_pixel)
 
 
-NO_SOURCE = label_source(None, 0)
+NO_SOURCE = label_source(NO_TOPK, 0)

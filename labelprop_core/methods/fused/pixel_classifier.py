@@ -1,25 +1,52 @@
-"""Learning one span's classes from its keyframes."""
+"""Learning one span's classes from painted pixels."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ...features.network import Features
 from ...features.perceptron import Perceptron, softmax
-from ...features.topk import overlap, store_topk
-from ...labels.arrays import Array
+from ...features.topk import TopK, overlap, store_topk
+from ...labels.arrays import ClassMap, Pixels
 from ...runtime.control import Control
+from .numbering import UNPAINTED
 
 POOL = 30_000  # pixels to learn from
 _STEPS, _BATCH = 260, 320
 _CHUNK = 2000
+_STROKE_WEIGHT, _REFERENCE_WEIGHT = 12, 0.2
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 
 
+@dataclass(frozen=True, eq=False)
+class Example:
+    """A frame to learn from."""
+
+    index: int
+    labels: ClassMap  # at the coarse size, with UNPAINTED where nothing is known
+    weight: float  # of each pixel
+
+    @classmethod
+    def of_paint(cls, index: int, labels: ClassMap, is_reference: bool = False) -> Self:
+        """A stroke stands for far more than its own pixels. Paint from outside the span counts for less."""
+        weight = min(_STROKE_WEIGHT, labels.size / max(np.count_nonzero(labels != UNPAINTED), 1))
+        return cls(index, labels, weight * (_REFERENCE_WEIGHT if is_reference else 1))
+
+
 class PixelClassifier:
-    """A network that learns a span's classes from a sample of its keyframes' pixels."""
+    """A network that learns a span's classes from a sample of its painted pixels."""
 
     def __init__(
-        self, features: Array, truth: Array, classes: int, unsteady: Array, hidden: tuple[int, ...], control: Control
+        self,
+        features: Features,
+        truth: NDArray[np.uint16],
+        classes: int,
+        unsteady: NDArray[np.float32],
+        hidden: tuple[int, ...],
+        control: Control,
     ) -> None:
         """`features` has a column a pixel. Rows of `unsteady` weight how they vary between frames, in their spreads."""
         random = np.random.default_rng(0)
@@ -30,24 +57,33 @@ class PixelClassifier:
         features /= spread[:, None]
         features[: unsteady.shape[1]] += unsteady.T @ random.standard_normal((len(unsteady), len(truth)), np.float32)
 
-        def batch() -> tuple[Array, Array]:
+        def batch() -> tuple[Features, NDArray[np.uint16]]:
             control.check()
             start = random.integers(len(truth) - _BATCH)
             return features[:, start : start + _BATCH], truth[start : start + _BATCH]
 
         self._network = Perceptron.untrained((len(features), *hidden, classes), random)
         self._network.train(batch, _STEPS, rate=0.012)
-        self.reliability = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
+        self.distinctness = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
         self._network.absorb_scaling(mean, spread)
         self._classes = np.arange(classes, dtype=np.int32)[:, None]
 
-    def entry(self, features_of: Callable[[Array], Array], pixels: Array, topk: Array) -> None:
+    def classify(self, features_of: Callable[[Pixels], Features], pixels: Pixels, topk: TopK) -> None:
+        """Replace the entries of these pixels."""
         for start in range(0, len(pixels), _CHUNK):
             chunk = pixels[start : start + _CHUNK]
             store_topk(chunk, self._classes, softmax(self._network.logits(features_of(chunk))), topk)
 
 
-def draw_evenly(classes: Array, count: int, favour: float) -> Array:
-    """Places in `classes`. Small classes are drawn more than their area says, but not so much that they claim all."""
-    chance = np.cumsum((np.maximum(np.bincount(classes), 30) ** -favour)[classes])
-    return np.searchsorted(chance, np.linspace(0, chance[-1], count, endpoint=False))
+def draw_evenly(weights: NDArray[np.floating], count: int) -> Pixels:
+    """Places in `weights`, ascending, each about as often as its weight says."""
+    totals = np.cumsum(weights, dtype=np.float64)
+    return np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))
+
+
+def favouring_small(
+    classes: NDArray[np.uint16], favour: float, weights: NDArray[np.float32] | None = None
+) -> NDArray[np.float64]:
+    """Weights with which small classes are drawn more than their area says, but not so much that they claim all."""
+    by_class = (np.maximum(np.bincount(classes, weights), 30) ** -favour)[classes]
+    return by_class if weights is None else by_class * weights

@@ -1,1 +1,1 @@
-"""Strokes as evidence for the frames around them."""
+"""Strokes as evidence for all the frames around them, whichever method labels from keyframes."""

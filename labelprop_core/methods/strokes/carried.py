@@ -1,133 +1,111 @@
-"""A corrected region, carried by optical flow to a frame nearby, and what it says about that frame."""
+"""Points of paint, carried along the flow for as long as their tracks hold."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from threading import Lock
+from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ...labels.arrays import Array, Flow, Mask, Picture, Size
-from ...labels.result import FrameResult
+from ...features.topk import NO_TOPK, TopK
+from ...labels.arrays import ClassMap, Colours
 from ...motion import Footage
-from ...motion.flow import sample
-from ...motion.lighting import SteadiedFrames
-from ...motion.tracks import follow_tracks, places_of
-from ...paint.judge import log_odds
-from ...paint.kernels import geodesic
-from ...paint.palette import Palette
-from ...paint.stroke_evidence import distance_from
-from ...paint.view import Box, View
+from ...motion.flow import opponent_colours, sample
+from ...paint.nearest_classes import Seeds, along_paths
+from ...runtime.control import Control
+from ..fused.numbering import UNPAINTED
+from ..fused.pixel_classifier import draw_evenly, favouring_small
 
-_MARGIN = 0.03  # in frame diagonals
-_UNCHANGED = 7  # colour difference, summed over red, green and blue
-
-
-class Landing(NamedTuple):
-    """A correction on another frame, in a view."""
-
-    inputs: list[Array | float]  # of the "spread" network
-    region: Mask
-    ceiling: Array  # on the probability of the corrected class
+_A_FRAME, _MOST = 700, 4000  # points
+_ROUND_TRIP, _COLOUR_CHANGE = 2.5, 45  # pixels and levels in one step, at which trust halves
+_AGEING, _LEAST_TRUST = 0.995, 0.1
+_ADAPTING = 0.2  # how fast a point's colour follows the footage
+_DISTRUST = 12  # pixels by which a point with no trust seems further away
 
 
-def origins(footage: Footage, start: int, frames: range) -> Iterator[Flow]:
-    """For frames that lead away from `start`, where each pixel is in `start`, at the working size."""
-    return (places_of(track.offsets) for track in follow_tracks(SteadiedFrames(footage, start), frames))
+@dataclass(frozen=True, eq=False)
+class Points:
+    places: NDArray[np.float32]  # (points, 2): x and y at the coarse size
+    classes: NDArray[np.uint16]
+    trust: NDArray[np.float32]
+    colours: NDArray[np.float32]
 
-
-class Correction:
-    """One region that a touch-up gave to a class. The arguments are at the working size."""
-
-    def __init__(self, picture: Picture, before: FrameResult, after: FrameResult, class_id: int, region: Mask) -> None:
-        self.class_id = class_id
-        self._picture, self._before, self._after, self._region = picture, before, after, region.view(np.uint8)
-        view = _view_around(picture, Box.around(region))
-        now, inside = view.result(after), view.cover(region)
-        # A thin strip along the class's old border is a matter of taste, which varies from frame to frame.
-        depth, overhang = (distance_from(side)[inside] for side in (~inside, view.pick(before.labels) == class_id))
-        self._thickness = float(np.log(view.pitch * depth.clip(0, 100).mean()))
-        self._overhang = float(np.log1p(view.pitch * overhang.clip(0, 20).mean()))
-        self._area = inside.sum() * view.pitch**2
-        self._palette = Palette(view.lab)
-        others = self._palette.learn(now.confidence * (now.labels != class_id))
-        self._like_region = self._palette.learn(inside * now.confidence) - others
-        self._like_class = self._palette.learn(now.probability(class_id)) - others
-
-    def view_in(self, picture: Picture, origin: Flow) -> View | None:
-        """Around the region in another frame, whose picture is at the source's size. None if it has gone."""
-        landed = sample(self._region, origin, nearest=True).view(bool)
-        if not landed.any():
-            return None
-        return _view_around(picture, Box.around(landed).scaled(landed.shape, picture.shape[:2]))
-
-    def evidence(self, view: View, result: FrameResult, origin: Flow, steps: int) -> Landing:
-        """`result` is in the view."""
-        origin = sample(origin, _coordinates(view, origin.shape[:2]))
-        before, after = (
-            FrameResult(
-                source.index,
-                np.stack([sample(plane, origin, nearest=True) for plane in source.ids]),
-                np.stack([sample(plane, origin, nearest=True) for plane in source.levels]),
-            )
-            for source in (self._before, self._after)
+    @classmethod
+    def of(cls, paint: ClassMap, colours: Colours) -> Self:
+        pixels = np.flatnonzero(paint != UNPAINTED)
+        if len(pixels) > _A_FRAME:
+            pixels = np.unique(pixels[draw_evenly(favouring_small(paint.take(pixels), 0.7), _A_FRAME)])
+        rows, columns = np.divmod(pixels, paint.shape[1])
+        places = np.column_stack([columns, rows]).astype(np.float32)
+        return cls(
+            places, paint[rows, columns], np.ones(len(pixels), np.float32), colours[rows, columns].astype(np.float32)
         )
-        landed = sample(self._region, origin, nearest=True).view(bool)
-        mismatch = np.log(cv2.absdiff(sample(self._picture, origin), view.picture) @ np.ones(3, np.float32) + 4)
-        bins = self._palette.bins(view.lab)
-        like_region, like_class = self._like_region.take(bins), self._like_class.take(bins)
-        carried, has_class = after.probability(self.class_id), result.labels == self.class_id
-        shades = view.relative_contrast + 0.05
-        to_core, to_rest = (
-            np.log(np.minimum(geodesic(shades, distance_from(~side) > 2)[0], 200) + 0.2)
-            for side in (landed, after.labels != self.class_id)
-        )
-        doubt = -log_odds(result.confidence)
-        surroundings, to_class = cv2.blur(mismatch, (9, 9)), distance_from(has_class)
-        inputs: list[Array | float] = [
-            np.log1p(distance_from(landed)) - np.log1p(distance_from(~landed)),
-            cv2.blur(landed.astype(np.float32), (11, 11)),
-            to_core,
-            to_rest,
-            log_odds(carried),
-            cv2.blur(carried, (7, 7)),
-            log_odds(before.probability(self.class_id)),
-            log_odds(before.confidence),
-            log_odds(after.confidence),
-            before.labels == result.labels,
-            mismatch,
-            surroundings,
-            float(mismatch.sum(where=landed) / max(landed.sum(), 1)),
-            like_region,
-            cv2.blur(like_region, (7, 7)),
-            like_class,
-            cv2.blur(like_class, (7, 7)),
-            has_class,
-            np.log1p(to_class),
-            log_odds(result.probability(self.class_id)),
-            doubt,
-            cv2.blur(doubt, (9, 9)),
-            float(np.log(steps)),
-            float(np.log1p(landed.sum())),
-            float(np.log(view.pitch)),
-            float(np.log(view.contrast.mean() + 1)),
-            self._thickness,
-            self._overhang,
-            float((before.labels == result.labels)[landed].mean()) if landed.any() else 0,
-            np.log1p(view.pitch * to_class.clip(0, 20)),
-            float(np.log((landed.sum() * view.pitch**2 + 1) / self._area)),
-        ]
-        # Where the picture has not changed, there is no reason to take what the touch-up itself left alone.
-        return Landing(inputs, landed, np.where(surroundings < np.log(_UNCHANGED + 4), carried, np.float32(1)))
+
+    def __len__(self) -> int:
+        return len(self.trust)
+
+    def __getitem__(self, chosen: NDArray[np.intp] | NDArray[np.bool_]) -> "Points":
+        return Points(*(getattr(self, part.name)[chosen] for part in fields(self)))
+
+    def __add__(self, other: "Points") -> "Points":
+        return Points(*(np.concatenate([getattr(each, part.name) for each in (self, other)]) for part in fields(self)))
+
+    def moved(self, footage: Footage, index: int, to: int) -> "Points":
+        """Those that are still trusted on the next frame."""
+        if not len(self):
+            return self
+        step = sample(footage.coarse_flow(index, to), self.places[None])[0]
+        places = self.places + step
+        round_trip = np.linalg.norm(step + sample(footage.coarse_flow(to, index), places[None])[0], axis=1)
+        seen = sample(soft_colours(footage, to), places[None])[0].astype(np.float32)
+        expected = self.colours + (np.median(seen - self.colours, 0) if len(self) > 50 else 0)  # the light may change
+        change = np.abs(seen - expected).sum(1)
+        allowed = _ROUND_TRIP + 0.1 * np.linalg.norm(step, axis=1)
+        trust = self.trust * np.float32(_AGEING) / (1 + (round_trip / allowed) ** 2 + (change / _COLOUR_CHANGE) ** 3)
+        inside = ((places > -0.5) & (places < np.subtract(footage.coarse_size[::-1], 0.5))).all(1)
+        moved = Points(places, self.classes, trust, expected + np.float32(_ADAPTING) * (seen - expected))
+        return moved[inside & (trust > _LEAST_TRUST)]
+
+    def closeness(self, colours: Colours) -> TopK:
+        """How near each class's points are, without crossing edges, at half the size of these coarse colours."""
+        if not len(self):
+            return NO_TOPK
+        size = [(side + 1) // 2 for side in colours.shape[:2]]
+        columns, rows = ((self.places + 0.5) * np.divide(size, colours.shape[:2])[::-1]).astype(np.intp).T.copy()
+        seeds = Seeds(rows, columns, self.classes, _DISTRUST * (1 - self.trust))
+        return along_paths(cv2.resize(colours, size[::-1], interpolation=cv2.INTER_AREA), seeds, 0.25, 0.6, 2)
 
 
-def _view_around(picture: Picture, box: Box) -> View:
-    size = picture.shape[:2]
-    return View(picture, box.grown(_MARGIN * np.hypot(*size) + 0.1 * max(box.size), size))
+def soft_colours(footage: Footage, index: int) -> Colours:
+    return footage.remembered(
+        ("soft", index), lambda: cv2.blur(opponent_colours(footage.coarse_picture(index)), (3, 3))
+    )
 
 
-def _coordinates(view: View, working_size: Size) -> Flow:
-    """The (x, y) of the view's pixels at the working size."""
-    box = view.box
-    corner, pitch = np.array([box.left, box.top]), np.divide(box.size, view.size)[::-1]
-    in_frame = corner + pitch * (np.moveaxis(np.indices(view.size)[::-1], 0, 2) + 0.5)
-    return np.ascontiguousarray(in_frame * np.divide(working_size, view.frame_size)[::-1] - 0.5, np.float32)
+class CarriedPaint:
+    """Each frame's points from the other frames among `paint`, which is at the coarse size. Any thread may ask."""
+
+    def __init__(self, footage: Footage, paint: Mapping[int, ClassMap], control: Control) -> None:
+        self._footage, self._control = footage, control
+        self._own = {index: Points.of(labels, soft_colours(footage, index)) for index, labels in paint.items()}
+        self._none = next(iter(self._own.values()))[np.zeros(0, np.intp)]
+        # By direction: the points that have arrived on each frame, from the first stroked frame on.
+        self._starts = {1: min(paint), -1: max(paint)}
+        self._arrived = {step: [self._none] for step in self._starts}
+        self._lock = Lock()
+
+    def on(self, index: int) -> Points:
+        with self._lock:
+            return self._arriving(index, 1) + self._arriving(index, -1)
+
+    def _arriving(self, index: int, step: int) -> Points:
+        arrived, start = self._arrived[step], self._starts[step]
+        while len(arrived) <= (index - start) * step:
+            self._control.check()
+            last = start + (len(arrived) - 1) * step
+            points = arrived[-1] + self._own.get(last, self._none)
+            points = points[np.argsort(-points.trust, kind="stable")[:_MOST]]
+            arrived.append(points.moved(self._footage, last, last + step))
+        return arrived[max((index - start) * step, 0)]

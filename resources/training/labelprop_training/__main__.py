@@ -4,8 +4,8 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from labelprop_core.methods.fused.stage_classifiers import load_networks, save_networks, weights_path
 from labelprop_core.methods.fused.pipeline import fuse
+from labelprop_core.methods.fused.stage_classifiers import load_networks, save_networks, weights_path
 from labelprop_core.runtime.parallel import one_blas_thread
 
 from .clips import find_clips

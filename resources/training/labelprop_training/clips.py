@@ -39,9 +39,7 @@ class Clip:
 
 
 def find_clips(folder: Path) -> list[Clip]:
-    """The clips in a folder, leaving out sets of unrelated pictures."""
-    clips = (Clip.open(path.parent) for path in sorted(folder.glob("*/clip.json")))
-    return [clip for clip in clips if clip.group != "stills"]
+    return [Clip.open(path.parent) for path in sorted(folder.glob("*/clip.json"))]
 
 
 def as_keyframe(truth: Labels) -> Labels:

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
+from labelprop_core.methods.strokes.spreading import NEAR_REGION, REACH, corrections_between
 from skimage.measure import label
 
 from labelprop_core.features.perceptron import Perceptron
@@ -18,7 +19,6 @@ from labelprop_core.labels.arrays import VOID, ids_in
 from labelprop_core.labels.result import FrameResult
 from labelprop_core.methods.fused.stage_classifiers import weights_path
 from labelprop_core.methods.strokes.carried import origins
-from labelprop_core.methods.strokes.spreading import NEAR_REGION, REACH, corrections_between
 from labelprop_core.motion.flow import pixel_grid, sample
 from labelprop_core.paint import judge
 from labelprop_core.paint.stroke_evidence import distance_from, stroke_evidence
