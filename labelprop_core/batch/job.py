@@ -29,7 +29,7 @@ from ..runtime.parallel import parallel_map
 @dataclass(frozen=True)
 class Job:
     source: Path
-    keyframes: Path
+    keyframes: Path | None
     out: Path
     strokes: Path | None = None
     classes: str | None = None  # a file or a preset
@@ -56,7 +56,7 @@ class OpenJob:
 
     job: Job
     source: Source
-    keyframes: Masks
+    keyframes: Masks | None
     strokes: Masks | None
     classes: Legend
 
@@ -98,7 +98,7 @@ class OpenJob:
         yield from islice(results, len(chosen))
 
     def _state(self, result: FrameResult) -> FrameState:
-        if result.index in self.keyframes:
+        if self.keyframes and result.index in self.keyframes:
             return FrameState.PAINTED
         if self.strokes and result.index in self.strokes:
             return FrameState.TOUCHED_UP
@@ -108,11 +108,17 @@ class OpenJob:
 @contextmanager
 def open_job(job: Job, control: Control) -> Iterator[OpenJob]:
     """With a class list, the masks may hold no other classes."""
-    listed, strokes = read_classes(job.classes) if job.classes else None, None
+    if not (job.keyframes or job.strokes):
+        raise LabelPropError("There is nothing to label from. Give --keyframes, --strokes or both.")
+    listed = read_classes(job.classes) if job.classes else None
+    classes, keyframes, strokes = listed, None, None
     with ExitStack() as stack:
         source = stack.enter_context(open_source(job.source, control))
-        keyframes = stack.enter_context(read_keyframes(job.keyframes, source, listed, control, add_unknown=not listed))
+        if job.keyframes:
+            keyframes = read_keyframes(job.keyframes, source, classes, control, add_unknown=not listed)
+            classes = stack.enter_context(keyframes).classes
         if job.strokes:
-            strokes = read_strokes(job.strokes, source, keyframes.classes, control, add_unknown=not listed)
-            stack.enter_context(strokes)
-        yield OpenJob(job, source, keyframes, strokes, (strokes or keyframes).classes)
+            strokes = read_strokes(job.strokes, source, classes, control, add_unknown=not listed)
+            classes = stack.enter_context(strokes).classes
+        assert classes is not None
+        yield OpenJob(job, source, keyframes, strokes, classes)

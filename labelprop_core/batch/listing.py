@@ -80,7 +80,7 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: Job) -> Job
     return replace(
         defaults,
         source=located(row["source"]),
-        keyframes=located(row["keyframes"]),
+        keyframes=located(row["keyframes"]) if row.get("keyframes") else None,
         strokes=located(row["strokes"]) if row.get("strokes") else None,
         classes=classes,
         method=method,

@@ -79,7 +79,7 @@ def add_job_options(parser: ArgumentParser) -> None:
     add_export_options(parser)
 
 
-def job_from(arguments: Namespace, source: Path, keyframes: Path, strokes: Path | None = None) -> "Job":
+def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes: Path | None = None) -> "Job":
     from labelprop_core.batch.job import Job, parse_cuts
 
     return Job(

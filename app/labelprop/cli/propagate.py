@@ -14,12 +14,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--keyframes",
         type=Path,
-        required=True,
         metavar="DIR",
-        help="masks named after their frames, or a folder, zip or JSON file in an exchange format",
+        help="masks named after their frames, or a folder, zip, JSON or XML file in an exchange format",
     )
     parser.add_argument(
-        "--strokes", type=Path, metavar="DIR", help='touch-ups: masks in which 255, or transparent, is "not touched"'
+        "--strokes",
+        type=Path,
+        metavar="DIR",
+        help='masks in which 255, or transparent, is "not touched"; they need no keyframes',
     )
     add_job_options(parser)
 
