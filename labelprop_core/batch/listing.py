@@ -15,7 +15,7 @@ from .job import Job, parse_cuts
 from .report import REPORT
 
 _COLUMNS = {name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts")}
-_REQUIRED = ("source", "keyframes")
+_REQUIRED = ("source",)
 _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|[. ]$')
 
 Rows = list[tuple[str, dict[str, str]]]
@@ -29,7 +29,7 @@ def read_jobs(manifest: Path, defaults: Job) -> list[Job]:
     else:
         rows = table_rows(as_text(data, manifest), manifest, _COLUMNS, _REQUIRED)
     if rows is None:
-        raise LabelPropError(f"{manifest} has no header row with the columns source and keyframes")
+        raise LabelPropError(f"{manifest} has no header row with the columns source, and keyframes or strokes")
     if not rows:
         raise LabelPropError(f"{manifest} lists no clips")
     jobs = [_job(row, place, manifest.absolute().parent, defaults) for place, row in rows]
@@ -50,7 +50,7 @@ def _json_rows(content: object, manifest: Path) -> Rows:
     if isinstance(content, dict):
         content = {simplified(key): value for key, value in content.items()}.get("clips")
     if not isinstance(content, list) or not all(isinstance(clip, dict) for clip in content):
-        raise LabelPropError(f"{manifest} must hold a list of clips, each with a source and keyframes")
+        raise LabelPropError(f"{manifest} must hold a list of clips, each with a source, and keyframes or strokes")
 
     def text(value: object) -> str:
         return ",".join(map(str, value)) or "none" if isinstance(value, list) else str(value).strip()
@@ -65,8 +65,10 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: Job) -> Job
     def located(text: str) -> Path:
         return Path(os.path.normpath(folder / os.path.expanduser(text.replace("\\", "/"))))  # noqa: PTH111 - never raises
 
-    if missing := [column for column in _REQUIRED if not row.get(column)]:
-        raise LabelPropError(f"{place} has no {missing[0]}")
+    if not row.get("source"):
+        raise LabelPropError(f"{place} has no source")
+    if not (row.get("keyframes") or row.get("strokes")):
+        raise LabelPropError(f"{place} has no keyframes, and no strokes")
     method = row.get("method", "").lower() or defaults.method
     if method not in METHODS:
         raise LabelPropError(f"{place}: there is no method called {method!r}. Choose from {', '.join(METHODS)}.")

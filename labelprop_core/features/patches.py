@@ -16,7 +16,7 @@ from ..motion.flow import mismatch, pixel_grid, sample
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
 from ..runtime.control import Control
-from .encoder import FeatureMap, load_encoder
+from .encoder import Encoder, FeatureMap, load_encoder
 
 _PATCHES = 1200
 _STRIDE = 2  # every second frame is encoded
@@ -33,9 +33,11 @@ class PatchFeatures:
     always encoded.
     """
 
-    def __init__(self, footage: Footage, control: Control, painted: Iterable[int] = ()) -> None:
+    def __init__(
+        self, footage: Footage, control: Control, painted: Iterable[int] = (), encoder: Encoder | None = None
+    ) -> None:
         self._footage, self._control = footage, control
-        self._encoder = load_encoder(control.part(0, 0))
+        self._encoder = encoder or load_encoder(control.part(0, 0))
         self.painted, self.identity = set(painted), self._encoder.identity
         self._cache = ArrayCache()
         self._recent: LRUCache[int, FeatureMap] = LRUCache(_RECENT_FRAMES)

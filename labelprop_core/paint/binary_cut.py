@@ -1,12 +1,12 @@
-"""From a class's new probability to changed labels: the step that touch-ups and their spread share."""
+"""From a class's new probability to changed labels."""
 
 import cv2
 import numpy as np
 
 from ..graphcut.expansion import Energy, minimise
-from ..labels.arrays import Array, Mask
+from ..labels.arrays import BytePlane, Mask, Plane
 from ..labels.result import CERTAIN, FrameResult
-from .judge import log_odds
+from .stroke_classifier import log_odds
 from .stroke_evidence import distance_from
 from .view import Box, View
 
@@ -30,12 +30,12 @@ def joined_to(mask: Mask, seeds: Mask) -> Mask:
 
 
 def binary_cut(
-    view: View, result: FrameResult, class_id: int, chance: Array, seeds: Mask, fixed: Mask, caution: float
-) -> Array:
+    view: View, result: FrameResult, class_id: int, chance: Plane, seeds: Mask, fixed: Mask, caution: float
+) -> BytePlane:
     """The class's new levels in the view: over a half where a graph cut gives it a region that holds a seed.
 
     `fixed` pixels keep their labels, unless they are seeds, which then take the class. On unfamiliar footage the
-    networks are too bold far from the seeds, so the odds of a change fall by the power `caution` of that distance.
+    network is too bold far from the seeds, so the odds of a change fall by the power `caution` of that distance.
     """
     has_class, given = result.labels == class_id, seeds & fixed
     fair = np.where(fixed, given, chance)

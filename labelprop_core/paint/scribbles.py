@@ -5,6 +5,7 @@ import numpy as np
 
 from ..graphcut.expansion import Energy, minimise
 from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, ids_in
+from ..motion.flow import brightened
 from ..motion.footage import fit_within
 from .kernels import geodesic
 from .palette import Palette
@@ -22,7 +23,7 @@ def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
     classes = np.setdiff1d(ids_in(strokes), [UNTOUCHED]).tolist()
     if len(classes) < 2:
         return np.full(size, classes[0] if classes else VOID, np.uint16)
-    view = View(picture, Box(0, 0, *size), fit_within(size, _PIXELS))
+    view = View(brightened(picture), Box(0, 0, *size), fit_within(size, _PIXELS))
     ids, costs = _candidates(view, strokes, classes)
     energy = Energy(ids, costs, np.inf, _SMOOTHING * view.smoothness)
     labels = minimise(energy, ids[0], fixed=view.cover(strokes != UNTOUCHED), sweeps=2)

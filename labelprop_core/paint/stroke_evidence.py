@@ -3,15 +3,15 @@
 import cv2
 import numpy as np
 
-from ..labels.arrays import Array, Mask
+from ..labels.arrays import Mask, Plane
 from ..labels.result import FrameResult
-from .judge import log_odds
 from .kernels import geodesic
 from .palette import Palette
+from .stroke_classifier import StrokeEvidence, log_odds
 from .view import STEP_LENGTHS, View
 
 
-def distance_from(mask: Mask) -> Array:
+def distance_from(mask: Mask) -> Plane:
     return np.minimum(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, 3), 300)
 
 
@@ -22,8 +22,8 @@ def _log_thickness(mask: Mask) -> float:
 
 def stroke_evidence(
     view: View, result: FrameResult, class_id: int, stroke: Mask, rivals: Mask, is_new: bool
-) -> list[Array | float]:
-    """The inputs of the "stroke" network. All arrays are in the view; `rivals` is the paint of other classes."""
+) -> StrokeEvidence:
+    """The inputs of the touch-up network, by name. Arrays are in the view; `rivals` is other classes' paint."""
     labels, confidence, prior = result.labels, result.confidence, result.probability(class_id)
     has_class = labels == class_id
     away, nearest = geodesic(np.broadcast_to(STEP_LENGTHS, view.contrast.shape).copy(), stroke)
@@ -51,38 +51,38 @@ def stroke_evidence(
     beside = cv2.GaussianBlur(stroke.astype(np.float32), (0, 0), 5)
     doubt = -log_odds(confidence)
     leaning = log_odds(prior)
-    return [
-        np.log1p(away),
-        by_shades,
-        by_edges,
-        out_by_shades,
-        out_by_edges,
-        like_stroke - others,
-        like_stroke,
-        like_reached,
-        cv2.blur(like_reached, (7, 7)),
-        like_class,
-        cv2.blur(like_class, (5, 5)),
-        same_label,
-        has_class,
-        leaning,
-        leaning.take(nearest),
-        doubt,
-        doubt.take(nearest),
-        cv2.blur(doubt, (9, 9)),
-        np.log(room),
-        np.log(room.take(nearest)),
-        np.log1p(to_class),
-        np.log1p(to_class.take(nearest)),
-        np.log(beside + 0.002),
-        np.log(beside.take(nearest) + 0.002),
-        np.log1p(distance_from(rivals).clip(0, 20)),
-        float(np.log(np.hypot(*cv2.boundingRect(stroke.view(np.uint8))[2:]))),
-        float(np.log(view.pitch)),
+    return {
+        "distance": np.log1p(away),
+        "by_shades": by_shades,
+        "by_edges": by_edges,
+        "outside_by_shades": out_by_shades,
+        "outside_by_edges": out_by_edges,
+        "colour_against_others": like_stroke - others,
+        "colour_of_stroke": like_stroke,
+        "colour_of_reached": like_reached,
+        "colour_of_reached_nearby": cv2.blur(like_reached, (7, 7)),
+        "colour_of_class": like_class,
+        "colour_of_class_nearby": cv2.blur(like_class, (5, 5)),
+        "same_label_as_stroke": same_label,
+        "has_class": has_class,
+        "prior": leaning,
+        "prior_at_stroke": leaning.take(nearest),
+        "doubt": doubt,
+        "doubt_at_stroke": doubt.take(nearest),
+        "doubt_nearby": cv2.blur(doubt, (9, 9)),
+        "room": np.log(room),
+        "room_at_stroke": np.log(room.take(nearest)),
+        "to_class": np.log1p(to_class),
+        "to_class_at_stroke": np.log1p(to_class.take(nearest)),
+        "beside": np.log(beside + 0.002),
+        "beside_at_stroke": np.log(beside.take(nearest) + 0.002),
+        "to_other_paint": np.log1p(distance_from(rivals).clip(0, 20)),
+        "stroke_extent": float(np.log(np.hypot(*cv2.boundingRect(stroke.view(np.uint8))[2:]))),
+        "pitch": float(np.log(view.pitch)),
         # A class that is thin elsewhere, such as poles, is seldom wider than the brush that traces it.
-        _log_thickness(stroke),
-        _log_thickness(has_class),
-        float(is_new),
-        float(by_edges.min(where=outside, initial=7)),  # how well edges enclose the stroke
-        float(np.log(view.contrast.mean() + 1)),
-    ]
+        "stroke_thickness": _log_thickness(stroke),
+        "class_thickness": _log_thickness(has_class),
+        "is_new": float(is_new),
+        "enclosure": float(by_edges.min(where=outside, initial=7)),  # how well edges enclose the stroke
+        "contrast": float(np.log(view.contrast.mean() + 1)),
+    }

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..labels.arrays import UNTOUCHED, Mask, Picture, Strokes, ids_in
 from ..labels.result import CERTAIN, FrameResult, pin
+from ..motion.flow import brightened
 from .binary_cut import binary_cut, editable, joined_to
-from .judge import judge
 from .kernels import raise_class
+from .stroke_classifier import stroke_probability
 from .stroke_evidence import stroke_evidence
 from .view import Box, View
 
@@ -25,7 +26,7 @@ def touch_up(picture: Picture, result: FrameResult, strokes: Strokes, new_stroke
     `strokes` is all the frame's paint, and comes back unchanged. `new_stroke` marks the part that `result` does not
     reflect yet; by default, all of it.
     """
-    touched, painted = editable(result), strokes != UNTOUCHED
+    touched, painted, picture = editable(result), strokes != UNTOUCHED, brightened(picture)
     fresh = painted if new_stroke is None else painted & new_stroke
     for class_id in np.unique(strokes[fresh]).tolist():
         own = strokes == class_id
@@ -71,7 +72,7 @@ def _grow(picture: Picture, result: FrameResult, class_id: int, stroke: Mask, ri
         seen, seeds = view.result(result), view.cover(stroke)
         barred = view.cover(rivals) & ~seeds
         evidence = stroke_evidence(view, seen, class_id, seeds, barred, is_new)
-        chance = judge("stroke", evidence, ~barred)
+        chance = stroke_probability(evidence, ~barred)
         levels = binary_cut(view, seen, class_id, chance, seeds, seeds | barred, 0 if is_new else _CAUTION)
         # Wider views are coarser and spill more easily. Only for a new object is a hint enough to try one.
         goes_on = (levels > (CERTAIN // 10 if is_new else CERTAIN // 2)) & (seen.labels != class_id)

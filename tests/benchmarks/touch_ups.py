@@ -12,10 +12,10 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+from labelprop_core.methods.strokes.spreading import spread
 
 from labelprop_core.evaluation import Tally
 from labelprop_core.labels.arrays import UNTOUCHED, VOID
-from labelprop_core.methods.strokes.spreading import spread
 from labelprop_core.paint.touchup import touch_up
 from labelprop_training import annotator
 from tests.benchmarks.stretches import Stretch

@@ -1,1 +1,1 @@
-"""Fitting the networks of `fused` and `deep`. Run `python -m labelprop_training --help`."""
+"""All that makes LabelProp's fitted weights. Run `python -m labelprop_training --help`."""

@@ -13,7 +13,7 @@ import numpy as np
 
 from labelprop_core.features.network import Network
 from labelprop_core.features.patches import PatchFeatures
-from labelprop_core.labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes
+from labelprop_core.labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, ids_in
 from labelprop_core.labels.result import FrameResult
 from labelprop_core.methods.fused.evidence_kernels import CANDIDATES
 from labelprop_core.methods.fused.pipeline import fuse
@@ -40,6 +40,7 @@ from .clips import as_keyframe
 from .examples import Example
 from .keyframe_stages import fit_network
 from .optimising import extended
+from .plain_shapes import plain_example
 from .samples import Recorder, Samples, guess_by_rank
 
 LAYERS = 64, 32, CANDIDATES + 1
@@ -57,10 +58,15 @@ class Session:
         self._classifiers = by_keyframes[self._method]
         self._frames = range(len(example.frames) - len(example.references))
         self._keyframes: dict[int, Labels] = {}
+        # Keyframes that lack some classes or some small things leave strokes more to do.
+        by_area = np.argsort(-np.bincount(example.truth[0].ravel()))[: len(ids_in(example.truth[0]))]
+        _, *smaller = by_area[by_area != VOID]
+        kind = random.choice(3, p=[0.5, 0.25, 0.25] if example.is_real else [0.2, 0.2, 0.6])
+        left_out = random.permutation(smaller)[: len(smaller) // 3 + 1] if kind == 2 else []
         for index in [[], [], [], [0], [0], [0], [0, self._frames[-1]]][number % 7]:
-            # Keyframes that lack some things leave strokes more to do.
-            lacking = annotator.some_things(example.truth[index], random) & (random.random() < 0.4)
-            self._keyframes[index] = as_keyframe(np.where(lacking, VOID, example.truth[index]))
+            truth = example.truth[index]
+            lacking = np.isin(truth, left_out) | annotator.some_things(truth, random) & (kind == 1)
+            self._keyframes[index] = as_keyframe(np.where(lacking & ~lacking.all(), VOID, truth))
         self._inferred = range(0 in self._keyframes, self._frames.stop - (len(self._keyframes) == 2))
         self._base: dict[int, FrameResult] = {}
         self._strokes: dict[int, Strokes] = {}
@@ -121,7 +127,8 @@ def fit_stroke_stages(
 ) -> dict[str, Network]:
     """`by_keyframes` has the networks of "fused" and "deep", from which all but the completion start."""
     classifiers = {method: classifiers_from(networks) for method, networks in by_keyframes.items()}
-    sessions = [Session(number, example, classifiers) for number, example in enumerate(examples)]
+    examples = [*examples, *(plain_example(np.random.default_rng([6, seed])) for seed in range(len(examples) // 5))]
+    sessions = [Session(number, example, classifiers) for number, example in enumerate(examples) if _suits(example)]
     networks: dict[str, Network] = {}
     gathered: list[list[dict[str, list[Samples]]]] = []
     for number in range(-1, rounds):
@@ -136,6 +143,11 @@ def fit_stroke_stages(
             networks[stage] = fit_network(parts, LAYERS, steps if number >= rounds - 2 else steps // 3, start)
         print(f"strokes: round {number + 1} of {rounds}", flush=True)
     return networks
+
+
+def _suits(example: Example) -> bool:
+    """Short examples have no frames between strokes, and large ones take too long."""
+    return 8 <= len(example.frames) <= 45 and len(example.frames) * example.truth[0].size < 7_000_000
 
 
 def untrained_classifiers(by_keyframes: Mapping[str, Network]) -> StageClassifiers:

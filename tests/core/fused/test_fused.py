@@ -8,6 +8,7 @@ from labelprop_core import VOID, Cancelled, Control, propagate
 from labelprop_core.evaluation import Tally
 from labelprop_core.media import ArraySource
 from labelprop_core.methods.fused import pipeline
+from labelprop_core.methods.fused.sweep import Sweep
 from labelprop_core.motion import footage as footage_module
 from labelprop_core.motion import tracks
 from labelprop_core.runtime import parallel
@@ -121,11 +122,33 @@ def test_output_is_the_same_whatever_the_threads_the_cache_or_the_memory(scene, 
     monkeypatch.setattr(pipeline, "Spool", lambda: Spool(memory_bytes=0))
     fresh = run(scene.frames, keyframes)
     monkeypatch.setattr(tracks._Tracker, "advance", None)
-    monkeypatch.setattr(tracks, "partial", lambda *_: pytest.fail)
     for results in (fresh, run(scene.frames, keyframes)):
         for index, result in results.items():
             assert np.array_equal(result.ids, between[index].ids)
             assert np.array_equal(result.levels, between[index].levels)
+
+
+@pytest.mark.parametrize("keys", [(0,), (0, 12)])
+def test_groups_go_on_from_a_checkpoint_and_give_what_a_whole_run_gives(scene, keys, monkeypatch):
+    keyframes, advanced, advance = {key: scene.truth[key] for key in keys}, [], Sweep.advance
+    whole = run(scene.frames, keyframes)
+    monkeypatch.setattr(
+        Sweep, "advance", lambda self, index, *rest: advanced.append(index) or advance(self, index, *rest)
+    )
+    for group in (range(1, 6), range(6, 11)):
+        advanced.clear()
+        results = run(scene.frames, keyframes, only=group)
+        assert all(np.array_equal(results[index].levels, whole[index].levels) for index in group)
+    assert min(advanced) == 6
+
+
+def test_far_from_one_keyframe_the_other_labels_alone(scene, between, monkeypatch):
+    monkeypatch.setattr(pipeline, "_LEAST_REACH", 0)
+    monkeypatch.setattr(pipeline, "_PAST_THE_MIDDLE", 2)
+    results = run(scene.frames, {0: scene.truth[0], 12: scene.truth[12]})
+    assert sorted(results) == list(range(13))
+    assert np.array_equal(results[6].levels, between[6].levels)
+    assert scores(scene, results, (0, 12)).global_accuracy > 98
 
 
 def test_cancelling_or_leaving_early_ends_every_thread(scene):

@@ -3,16 +3,16 @@ import scipy.special
 
 from labelprop_core import FrameResult
 from labelprop_core.features.perceptron import Perceptron, softmax
-from labelprop_core.methods.enlarge import enlarge
 from labelprop_core.features.topk import (
-    store_topk,
     classes_of,
     empty_topk,
     labels_of,
-    smooth_close_calls,
     probabilities_of,
+    smooth_close_calls,
+    store_topk,
     topk_from_labels,
 )
+from labelprop_core.methods.enlarge import enlarge
 
 
 def test_backpropagation_matches_finite_differences():

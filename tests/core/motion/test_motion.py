@@ -8,6 +8,7 @@ from labelprop_core.motion import Footage
 from labelprop_core.motion.ahead import work_ahead
 from labelprop_core.motion.descriptors import distances
 from labelprop_core.motion.large_displacement import robust_flow
+from labelprop_core.motion.lighting import SteadiedFrames
 from labelprop_core.motion.tracks import OFFSET_STEPS, follow_tracks
 from labelprop_core.runtime.cache import ArrayCache, pack, unpack
 from labelprop_core.runtime.jit import kernel
@@ -34,7 +35,7 @@ def test_tracks_find_the_background_again_after_something_passes(wall):
     frames = [wall[:, 2 * step : 2 * step + 200].copy() for step in range(13)]
     for step, frame in enumerate(frames[1:], 1):
         frame[50:100, 12 * step : 12 * step + 25] = wall[:50, :25] // 3 + np.uint8([160, 0, 0])
-    *_, track = follow_tracks(Footage(ArraySource(frames)), 0, range(1, 13))
+    *_, track = follow_tracks(SteadiedFrames(Footage(ArraySource(frames)), 0), range(1, 13))
     error = np.abs(track.offsets[50:100, 20:130] / OFFSET_STEPS - (24, 0)).max(2)
     assert (error < 1).mean() > 0.85
     assert track.error("mismatch")[55:95, 148:165].mean() > 3 * track.error("mismatch")[:40, 20:130].mean()

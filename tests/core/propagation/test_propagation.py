@@ -5,27 +5,27 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
-from labelprop_core import propagation
 from labelprop_core.labels.arrays import UNTOUCHED, VOID
 from labelprop_core.labels.result import FrameResult
-from labelprop_core.labels.spans import plan_spans
+from labelprop_core.labels.sections import PaintIndex
 from labelprop_core.media import ArraySource
 from labelprop_core.methods import METHODS
-from labelprop_core.methods.strokes import whole_span
+from labelprop_core.methods.strokes import passes
 from labelprop_core.motion import Footage
-from labelprop_core.propagation import propagate, propagate_spans
+from labelprop_core.propagation import Annotation, propagate, propagate_sections, sections
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import Cancelled, LabelPropError
 from labelprop_core.runtime.spool import Spool
 from labelprop_core.scenes import street_scene
 from labelprop_core.scenes.render import textured
+from tests.scenes import errors, errors_of_copying
 
 SIZE = (72, 96)
 
 
 @cache
 def street():
-    return street_scene(10, SIZE)
+    return street_scene(10, SIZE, pace=2)
 
 
 def filled(value, kind=np.uint16):
@@ -53,15 +53,16 @@ def copying(monkeypatch):
             task.control.advance_to(done / len(task.frames))
             yield FrameResult(index, task.anchors[0].labels[None].copy(), np.full((1, *SIZE), 200, np.uint8))
 
-    monkeypatch.setattr(propagation, "load_method", lambda name: copy)
+    monkeypatch.setattr(sections, "load_method", lambda name: copy)
 
 
 @pytest.mark.parametrize("keys", [[0], [9], [4], [0, 9], [2, 3, 7], range(10)])
 def test_every_frame_comes_once_wherever_the_keyframes_are(keys):
     scene = street()
-    results = by_frame(propagate(scene.frames, {np.int64(key): scene.truth[key] for key in keys}))
-    for result, truth in zip(results, scene.truth, strict=True):
-        assert (result.labels == truth).mean() >= (1 if result.index in keys else 0.85)
+    keyframes = {np.int64(key): scene.truth[key] for key in keys}
+    results = dict(enumerate(by_frame(propagate(scene.frames, keyframes))))
+    assert all((results[key].labels == scene.truth[key]).all() for key in keys)
+    assert errors(results, scene.truth) <= 0.6 * errors_of_copying(keyframes, scene.truth)
 
 
 @pytest.mark.parametrize("method", [name for name, entry in METHODS.items() if not entry.models])
@@ -83,10 +84,9 @@ def test_labels_never_cross_a_cut_and_a_notice_says_so():
     other_shot = [textured(np.random.default_rng(0), SIZE, (60, 150, 70), 15)[..., :3]] * 4
     notices = []
     control = Control(on_notice=notices.append)
-    results = by_frame(propagate(street().frames + other_shot, {0: filled(1)}, strokes={12: dab(1)}, control=control))
+    results = by_frame(propagate(street().frames + other_shot, {0: filled(1)}, control=control))
     assert all((result.labels == 1).all() for result in results[:10])
-    assert all((results[i].labels == VOID).all() and not results[i].confidence.any() for i in (10, 11, 13))
-    assert (results[12].labels == dab(1, VOID)).all()
+    assert all((results[i].labels == VOID).all() and not results[i].confidence.any() for i in range(10, 14))
     assert "A new shot starts at frame 00010." in notices
     assert any("00010 to 00013 stay void" in notice for notice in notices)
 
@@ -127,8 +127,9 @@ def test_anchors_are_read_one_span_at_a_time(copying):
             read.append(index)
             return filled(index)
 
-    spans = plan_spans(range(10), [0, 4, 9])
-    results = propagate_spans(Footage(ArraySource(street().frames)), spans, Lazy.fromkeys([0, 4, 9]))
+    index = PaintIndex(10, [0, 4, 9], {key: {1: 1} for key in (0, 4, 9)})
+    annotation = Annotation(index, Lazy.fromkeys([0, 4, 9]), {})
+    results = propagate_sections(Footage(ArraySource(street().frames)), annotation, list(index.sections(range(10))))
     assert (next(results).index, read) == (1, [0, 4])
 
 
@@ -147,8 +148,8 @@ def test_progress_rises_to_one_and_cancel_stops_it(copying):
 
 
 def test_results_that_wait_for_a_touch_up_do_not_pile_up_in_memory(copying, monkeypatch):
-    monkeypatch.setattr(whole_span, "Spool", partial(Spool, 100_000))
-    monkeypatch.setattr(whole_span, "spread", lambda *_, **__: ())
+    monkeypatch.setattr(sections, "Spool", partial(Spool, 100_000))
+    monkeypatch.setattr(passes, "follow_strokes", lambda task, *_: map(task.base, task.frames))
     noise = np.random.default_rng(0).integers(0, 200, SIZE)
 
     def peak(length):
