@@ -8,12 +8,12 @@ from ..formats.labelling import FrameState
 from ..media.wording import some_of
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from .job import Job, open_job
+from .job import ClipJob, open_job
 from .report import Outcome
 from .resuming import EarlierExport, read_manifest, read_notices, write_notices
 
 
-def run_clip(job: Job, cancel: Event | None = None) -> Outcome:
+def run_clip(job: ClipJob, cancel: Event | None = None) -> Outcome:
     """Export the clip, unless that has been done. Its folder records what it was made from: there is no other state."""
     notices: list[str] = []
     control = Control(cancel or Event(), on_notice=notices.append)
@@ -43,7 +43,7 @@ def run_clip(job: Job, cancel: Event | None = None) -> Outcome:
     )
 
 
-def outcome_of(work: Callable[[], Outcome], job: Job) -> Outcome:
+def outcome_of(work: Callable[[], Outcome], job: ClipJob) -> Outcome:
     try:
         return work()
     except Exception as error:  # whatever ends one clip, the others carry on

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError, how_to_install
 from .clip import outcome_of, run_clip
-from .job import Job
+from .job import ClipJob
 from .report import Outcome
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _CONNECT_SECONDS = 10
 _ANSWER_SECONDS = 60
 
 
-def run_on_cluster(jobs: Sequence[Job], address: str, control: Control) -> Generator[Outcome, None, None]:
+def run_on_cluster(jobs: Sequence[ClipJob], address: str, control: Control) -> Generator[Outcome, None, None]:
     """Dask gives the clips of a worker that dies to another. If the scheduler is lost, the unfinished clips fail."""
     with _connected(address) as client:
         pending = {client.submit(_on_worker, job, pure=False): job for job in jobs}
@@ -63,7 +63,7 @@ def _count_workers(client: "Client") -> int | None:
         return None
 
 
-def _on_worker(job: Job) -> Outcome:
+def _on_worker(job: ClipJob) -> Outcome:
     """Dask cannot stop a running task, but only marks it as cancelled. So the clip watches that mark."""
     from distributed import Status, get_worker
 

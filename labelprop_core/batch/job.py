@@ -27,7 +27,7 @@ from ..runtime.parallel import parallel_map
 
 
 @dataclass(frozen=True)
-class Job:
+class ClipJob:
     source: Path
     keyframes: Path | None
     out: Path
@@ -51,10 +51,10 @@ def parse_cuts(text: str) -> Literal["auto"] | tuple[int, ...]:
 
 
 @dataclass(frozen=True)
-class OpenJob:
+class OpenClipJob:
     """A job whose files have been checked."""
 
-    job: Job
+    job: ClipJob
     source: Source
     keyframes: Masks | None
     strokes: Masks | None
@@ -106,7 +106,7 @@ class OpenJob:
 
 
 @contextmanager
-def open_job(job: Job, control: Control) -> Iterator[OpenJob]:
+def open_job(job: ClipJob, control: Control) -> Iterator[OpenClipJob]:
     """With a class list, the masks may hold no other classes."""
     if not (job.keyframes or job.strokes):
         raise LabelPropError("There is nothing to label from. Give --keyframes, --strokes or both.")
@@ -121,4 +121,4 @@ def open_job(job: Job, control: Control) -> Iterator[OpenJob]:
             strokes = read_strokes(job.strokes, source, classes, control, add_unknown=not listed)
             classes = stack.enter_context(strokes).classes
         assert classes is not None
-        yield OpenJob(job, source, keyframes, strokes, classes)
+        yield OpenClipJob(job, source, keyframes, strokes, classes)

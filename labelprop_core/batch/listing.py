@@ -11,7 +11,7 @@ from ..formats.table import PRESETS
 from ..formats.text import as_text, parse_json, read_list_file, simplified, table_rows
 from ..methods import METHODS
 from ..runtime.errors import LabelPropError
-from .job import Job, parse_cuts
+from .job import ClipJob, parse_cuts
 from .report import REPORT
 
 _COLUMNS = {name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts")}
@@ -21,7 +21,7 @@ _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|[. ]$')
 Rows = list[tuple[str, dict[str, str]]]
 
 
-def read_jobs(manifest: Path, defaults: Job) -> list[Job]:
+def read_jobs(manifest: Path, defaults: ClipJob) -> list[ClipJob]:
     """One job a clip. Each writes to its own folder in `defaults.out`, and paths start at the manifest's folder."""
     data = read_list_file(manifest)
     if manifest.suffix.lower() == ".json":
@@ -61,7 +61,7 @@ def _json_rows(content: object, manifest: Path) -> Rows:
     ]
 
 
-def _job(row: Mapping[str, str], place: str, folder: Path, defaults: Job) -> Job:
+def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) -> ClipJob:
     def located(text: str) -> Path:
         return Path(os.path.normpath(folder / os.path.expanduser(text.replace("\\", "/"))))  # noqa: PTH111 - never raises
 
@@ -90,7 +90,7 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: Job) -> Job
     )
 
 
-def _default_names(jobs: list[Job]) -> list[str]:
+def _default_names(jobs: list[ClipJob]) -> list[str]:
     """Each source's stem, with as many of the folders above it as it takes to tell the clips apart."""
     paths = [
         (*job.source.parent.parts[1:], job.source.name if job.source.is_dir() else job.source.stem) for job in jobs

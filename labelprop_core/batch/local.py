@@ -13,7 +13,7 @@ from ..runtime.errors import Cancelled, LabelPropError
 from ..runtime.parallel import thread_count
 from ..runtime.process import tune_process
 from .clip import outcome_of, run_clip
-from .job import Job
+from .job import ClipJob
 from .report import Outcome
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.1
 
 
-def run_locally(jobs: Sequence[Job], workers: int | None, control: Control) -> Generator[Outcome, None, None]:
+def run_locally(jobs: Sequence[ClipJob], workers: int | None, control: Control) -> Generator[Outcome, None, None]:
     """Each clip gets a process of its own, so one that crashes or runs out of memory takes no other with it."""
     stop = Event()
     pool = ThreadPoolExecutor(workers or max(1, thread_count() // 2))
@@ -37,7 +37,7 @@ def run_locally(jobs: Sequence[Job], workers: int | None, control: Control) -> G
         pool.shutdown(cancel_futures=True)
 
 
-def _in_own_process(job: Job, stop: Event) -> Outcome:
+def _in_own_process(job: ClipJob, stop: Event) -> Outcome:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(target=_serve, args=(job, theirs))
@@ -56,7 +56,7 @@ def _in_own_process(job: Job, stop: Event) -> Outcome:
         process.join()
 
 
-def _serve(job: Job, parent: "Connection") -> None:
+def _serve(job: ClipJob, parent: "Connection") -> None:
     """Run a clip, until the parent hangs up or dies."""
     tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from ..formats.bundle import MANIFEST
-from ..formats.output import _checksum, read_ledger
+from ..formats.output import checksum_of, read_ledger
 from ..media.pictures import UnreadableImage, open_image
 from ..runtime.control import Control
 
@@ -33,7 +33,7 @@ class EarlierExport:
                 edited.append(name)  # it has become a link, and what it points to is not ours to replace
             elif not file.is_file():
                 damaged.append(name)
-            elif _checksum(file) != checksum:
+            elif checksum_of(file) != checksum:
                 (edited if _is_readable(file) else damaged).append(name)
         return cls(sorted(damaged), sorted(edited), bool(ledger) and not damaged)
 
@@ -64,7 +64,7 @@ def _is_readable(file: Path) -> bool:
 def was_edited(folder: Path, name: str) -> bool:
     """Whether this file was written by an earlier run, and has other content now."""
     written = read_ledger(folder).get(name)
-    return written is not None and (folder / name).is_file() and _checksum(folder / name) != written
+    return written is not None and (folder / name).is_file() and checksum_of(folder / name) != written
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:

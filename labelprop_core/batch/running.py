@@ -9,14 +9,14 @@ from ..formats.output import Output, read_ledger
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from .cluster import run_on_cluster
-from .job import Job
+from .job import ClipJob
 from .local import run_locally
 from .report import REPORT, Outcome, ranked, report_csv
 from .resuming import was_edited
 
 
 def run_batch(
-    jobs: Sequence[Job], out: Path, control: Control, *, workers: int | None = None, scheduler: str | None = None
+    jobs: Sequence[ClipJob], out: Path, control: Control, *, workers: int | None = None, scheduler: str | None = None
 ) -> list[Outcome]:
     """Run every job that has no up-to-date export, and write the report into `out`."""
     if read_ledger(out).keys() - {REPORT}:

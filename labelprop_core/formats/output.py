@@ -54,7 +54,7 @@ class Output:
         with self._writing():
             with self._place(name).open("wb") as file:
                 yield file
-            self._checksums[name] = _checksum(self._place(name))
+            self._checksums[name] = checksum_of(self._place(name))
 
     def write_json(self, name: str, head: Mapping[str, object], lists: Mapping[str, Iterable[str]]) -> None:
         """A JSON object whose long lists arrive item by item, already encoded. Each item gets a line."""
@@ -120,7 +120,7 @@ class Output:
             for file in entry.rglob("*") if entry.is_dir() and not entry.is_symlink() else [entry]:
                 if file.is_symlink() or (file.is_file() and not is_litter(file.name)):
                     written = earlier.get(file.relative_to(self.folder).as_posix())
-                    if written is None or not file.is_file() or written != _checksum(file):
+                    if written is None or not file.is_file() or written != checksum_of(file):
                         cause = "was not written by LabelProp" if written is None else "was changed after its export"
                         raise LabelPropError(f"{file} {cause}, and would be replaced. Choose another folder.")
         return [path.name for path in present]
@@ -156,7 +156,7 @@ def _entry_of(name: str) -> str:
     return name.partition("/")[0]
 
 
-def _checksum(path: Path) -> int:
+def checksum_of(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
         while piece := file.read(1 << 20):

@@ -84,7 +84,7 @@ def source_levels(
             if (frame := read(index)) is not None:
                 yield frame
 
-    key = f"{fingerprint()[:32]}-levels-{seen.dtype.name}"
+    key = f"{fingerprint()[:32]}-levels-{code_version(__name__)}-{seen.dtype.name}"
     levels = Levels(*ArrayCache().get(key, lambda: np.array(measure(frames()))).tolist())
     if levels.black == levels.white:
         return None  # one shade throughout has no range

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..media import Source
 from ..runtime.cache import ArrayCache
+from ..runtime.code_version import code_version
 from ..runtime.control import Control
 from .dissolves import Dissolves
 from .fades import ends_fade
@@ -37,7 +38,9 @@ def find_cuts(source: Source, control: Control | None = None, frames: range | No
     starts = range(frames.start - frames.start % _CHUNK, frames.stop, _CHUNK)
     for done, start in enumerate(starts):
         part = control.part(done / len(starts), (done + 1) / len(starts))
-        cuts += cache.get(f"{source.fingerprint[:32]}-cuts2-{start}", partial(cuts_from, start, part)).tolist()
+        cuts += cache.get(
+            f"{source.fingerprint[:32]}-cuts-{code_version(__name__)}-{start}", partial(cuts_from, start, part)
+        ).tolist()
         part.advance_to(1)
     return [cut for cut in cuts if cut in frames]
 

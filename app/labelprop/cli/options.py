@@ -11,7 +11,7 @@ from labelprop_core.methods import DEFAULT_METHOD, METHODS
 from labelprop_core.runtime.errors import LabelPropError
 
 if TYPE_CHECKING:
-    from labelprop_core.batch.job import Job
+    from labelprop_core.batch.job import ClipJob
 
 
 def positive(text: str) -> int:
@@ -79,10 +79,10 @@ def add_job_options(parser: ArgumentParser) -> None:
     add_export_options(parser)
 
 
-def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes: Path | None = None) -> "Job":
-    from labelprop_core.batch.job import Job, parse_cuts
+def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes: Path | None = None) -> "ClipJob":
+    from labelprop_core.batch.job import ClipJob, parse_cuts
 
-    return Job(
+    return ClipJob(
         source,
         keyframes,
         arguments.out,

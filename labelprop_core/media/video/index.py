@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ...runtime.code_version import code_version
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from .decoding import decode_from
@@ -55,7 +56,7 @@ class FrameIndex:
             with PacketReader(path) as reader:
                 return reader.read_packets(control)
 
-        self._set_table(self._cached("packets1", read_packets) if large else read_packets())
+        self._set_table(self._cached("packets", read_packets) if large else read_packets())
         pts = self.table["pts"]
         ordered = NO_TIME not in pts and not (reorders and (kind == "avi" or (np.diff(pts) > 0).all()))
         empty_packets = codec_name == "mpeg4" and self.table["size"].min() < _EMPTY_MPEG4_BYTES
@@ -67,7 +68,7 @@ class FrameIndex:
                 return
         self.packets_are_frames = False
         one_frame_each = simple and not ordered and not empty_packets
-        self._number_in_order(self._cached("order2", lambda: self._decoded_order(one_frame_each, control)))
+        self._number_in_order(self._cached("order", lambda: self._decoded_order(one_frame_each, control)))
 
     def __len__(self) -> int:
         return len(self._times)
@@ -102,7 +103,7 @@ class FrameIndex:
     def _cached(self, name: str, compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         from ...runtime.cache import ArrayCache
 
-        return ArrayCache().get(f"{self._cache_key}-{name}", compute)
+        return ArrayCache().get(f"{self._cache_key}-{name}-{code_version(__name__)}", compute)
 
     def _set_table(self, table: PacketTable) -> None:
         if not len(table):

@@ -3,13 +3,13 @@ from pathlib import Path
 import pytest
 
 from labelprop_core import LabelPropError
-from labelprop_core.batch.job import Job
+from labelprop_core.batch.job import ClipJob
 from labelprop_core.batch.listing import read_jobs
 
 
 def read(tmp_path, text, name="clips.csv"):
     (tmp_path / name).write_bytes(text.encode())
-    return read_jobs(tmp_path / name, Job(Path(), Path(), tmp_path / "out", classes="camvid11", cuts=()))
+    return read_jobs(tmp_path / name, ClipJob(Path(), Path(), tmp_path / "out", classes="camvid11", cuts=()))
 
 
 @pytest.mark.parametrize(
@@ -30,8 +30,8 @@ def read(tmp_path, text, name="clips.csv"):
 )
 def test_paths_start_at_the_manifest_and_cells_override_the_defaults(tmp_path, name, text):
     assert read(tmp_path, text, name) == [
-        Job(tmp_path / "v/one.mp4", tmp_path / "k/one", tmp_path / "out/one", classes="camvid11", cuts=()),
-        Job(
+        ClipJob(tmp_path / "v/one.mp4", tmp_path / "k/one", tmp_path / "out/one", classes="camvid11", cuts=()),
+        ClipJob(
             tmp_path / "v/two.mp4",
             tmp_path / "k/two",
             tmp_path / "out/two",

@@ -18,7 +18,7 @@ from labelprop.cli import main
 from labelprop_core import Cancelled, FrameResult, LabelPropError, open_source
 from labelprop_core.batch import cluster, local
 from labelprop_core.batch.clip import run_clip
-from labelprop_core.batch.job import Job, open_job
+from labelprop_core.batch.job import ClipJob, open_job
 from labelprop_core.batch.running import run_batch
 from labelprop_core.formats import ExportOptions, read_keyframes
 from labelprop_core.runtime.control import Control
@@ -29,7 +29,7 @@ from tests.videos import write_images
 def make_job(folder, name, count=5, **settings):
     frames, truth = sliding_clip(count)
     keys = write_images(folder / f"{name} keys", {0: truth[0], count - 1: truth[-1]})
-    return Job(write_images(folder / name, frames), keys, folder / "out" / name, **settings)
+    return ClipJob(write_images(folder / name, frames), keys, folder / "out" / name, **settings)
 
 
 def copy_first_anchor(task):

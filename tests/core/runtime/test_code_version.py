@@ -11,7 +11,8 @@ def test_a_kernel_is_compiled_again_when_a_constant_in_another_file_changes(tmp_
     package.mkdir()
     (package / "__init__.py").touch()
     (package / "loop.py").write_text(
-        "from labelprop_core.runtime.jit import kernel\nfrom .constants import VALUE\n@kernel\ndef f():\n    return VALUE\n"
+        "from labelprop_core.runtime.jit import kernel\nfrom .constants import VALUE\n"
+        "@kernel\ndef f():\n    return VALUE\n"
     )
     for value in ("1", "22"):
         (package / "constants.py").write_text(f"VALUE = {value}\n")
