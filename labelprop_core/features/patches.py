@@ -68,14 +68,14 @@ class PatchFeatures:
 
     def _carried(self, index: int) -> FeatureMap:
         """Features change slowly, so those of the frames on both sides will do, moved along the flow."""
-        footage, total = self._footage, np.float32(0)
+        footage, total = self._footage, np.zeros_like(self.of(index - 1))
         for other in (index - 1, index + 1):
             flow = footage.coarse_flow(index, other)
             errors = mismatch(footage.coarse_picture(index), footage.coarse_picture(other), flow)
             small, error = (cv2.resize(each, self.size[::-1], interpolation=cv2.INTER_AREA) for each in (flow, errors))
             places = pixel_grid(self.size) + small * np.divide(self.size, flow.shape[:2], dtype=np.float32)[::-1]
             parts = np.split(self.of(other), range(_MOST_CHANNELS, self.of(other).shape[2], _MOST_CHANNELS), 2)
-            total = total + np.dstack([sample(part, places) for part in parts]) / (error[..., None] + 2) ** 2
+            total += np.dstack([sample(part, places) for part in parts]) / (error[..., None] + 2) ** 2
         return total
 
     def _stored(self, index: int) -> NDArray[np.int8]:

@@ -32,6 +32,11 @@ class FrameResult:
     def unlabelled(cls, index: int, size: Size) -> Self:
         return cls(index, np.full((1, *size), VOID, np.uint16), np.zeros((1, *size), np.uint8))
 
+    def copy(self, least_ranks: int = 1) -> "FrameResult":
+        """One that may be written to, with room for at least so many classes a pixel."""
+        spare = (0, max(least_ranks - len(self.ids), 0)), (0, 0), (0, 0)
+        return FrameResult(self.index, np.pad(self.ids, spare), np.pad(self.levels, spare))
+
     @property
     def labels(self) -> Labels:
         """Each pixel's class id, or VOID."""
@@ -59,7 +64,7 @@ class FrameResult:
 
 def with_paint(result: FrameResult, strokes: Strokes) -> FrameResult:
     """The result with the painted pixels on top, certain."""
-    painted = FrameResult(result.index, result.ids.copy(), result.levels.copy())
+    painted = result.copy()
     pin(painted, strokes)
     return painted
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..labels.arrays import Picture
+from ..runtime.code_version import code_version
 from ..runtime.control import Control
 
 Samples: TypeAlias = NDArray[np.number[Any]]  # as stored: grey (height, width), or RGB (height, width, 3)

@@ -107,11 +107,11 @@ class _Chain:
 
     def advance(self, index: int) -> Coefficients | None:
         points = self._points + sample(self._footage.coarse_flow(self.index, index), self._points)
-        inside = ((points >= 0) & (points <= self._extent - 1)).all(2)[0]
+        inside = np.asarray(((points[0] >= 0) & (points[0] <= self._extent - 1)).all(1))
         both, flatness = self._read(index, np.hstack([points, self._homes]))
         (seen, at_home), (flat, flat_at_home) = np.hsplit(both, 2), np.hsplit(flatness, 2)
         _check_colour(self._last[:, inside], seen[:, inside])
-        basis = _basis(np.hstack([points + 0.5, self._homes + 0.5]) / self._extent)
+        basis = _basis((np.hstack([points, self._homes]) + np.float32(0.5)) / self._extent)
         weights = np.append(
             inside * np.minimum(flat, self._flatness), _ANCHORING * flat_at_home * self._flat_at_keyframe
         )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import Array, BytePlane, Flow, Plane, Size
+from ..labels.arrays import Array, BytePlane, Flow, Size
 from ..runtime.jit import helper, kernel
 from .descriptors import Descriptors, describe, distances
 from .flow import (
@@ -136,7 +136,7 @@ class _Tracker:
         footage, size = self._footage, self._footage.coarse_size
         picture, came_from = self._steadied.coarse_picture(index), pixel_grid(size) + step
 
-        def so_far(name: str) -> Plane:
+        def so_far(name: str) -> NDArray[np.floating]:
             return (sample(cv2.extractChannel(last, TRACK_ERRORS.index(name)), came_from) / np.float32(16)) ** 2
 
         round_trip = length(follow(step, footage.coarse_flow(previous, index)))

@@ -15,12 +15,6 @@ _SMOOTHING = 0.5
 _LEAST_GAIN = 0.04
 
 
-def editable(result: FrameResult) -> FrameResult:
-    """A copy with room for a second class."""
-    spare = ((0, max(2 - len(result.ids), 0)), (0, 0), (0, 0))
-    return FrameResult(result.index, np.pad(result.ids, spare), np.pad(result.levels, spare))
-
-
 def joined_to(mask: Mask, seeds: Mask) -> Mask:
     """The mask's connected parts that hold a seed."""
     count, parts = cv2.connectedComponents(mask.view(np.uint8))

@@ -89,7 +89,7 @@ def _scan(colours: Colours, lengths: Array, flat: int, nearest: Array) -> None:
                 for step in range(4):
                     r, c = row - sign * (step > 0), column - sign * (-1 if step == 3 else 0 if step == 1 else 1)
                     if 0 <= r < height and 0 <= c < width:
-                        contrast = 0
+                        contrast = np.int32(0)
                         for channel in range(3):
                             contrast += abs(np.int32(colours[row, column, channel]) - np.int32(colours[r, c, channel]))
                         length = lengths[contrast] + (flat if step < 2 else flat * 3 // 2)

@@ -8,7 +8,7 @@ import numpy as np
 from ..labels.arrays import UNTOUCHED, Mask, Picture, Strokes, ids_in
 from ..labels.result import CERTAIN, FrameResult, pin
 from ..motion.flow import brightened
-from .binary_cut import binary_cut, editable, joined_to
+from .binary_cut import binary_cut, joined_to
 from .kernels import raise_class
 from .stroke_classifier import stroke_probability
 from .stroke_evidence import stroke_evidence
@@ -26,7 +26,7 @@ def touch_up(picture: Picture, result: FrameResult, strokes: Strokes, new_stroke
     `strokes` is all the frame's paint, and comes back unchanged. `new_stroke` marks the part that `result` does not
     reflect yet; by default, all of it.
     """
-    touched, painted, picture = editable(result), strokes != UNTOUCHED, brightened(picture)
+    touched, painted, picture = result.copy(2), strokes != UNTOUCHED, brightened(picture)
     fresh = painted if new_stroke is None else painted & new_stroke
     for class_id in np.unique(strokes[fresh]).tolist():
         own = strokes == class_id

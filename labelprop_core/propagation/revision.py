@@ -138,11 +138,8 @@ class _Revision:
         for part in parts:
             index, box = part.index, self._window.box(part.index)
             if index != self._index and (part.labels != (whole := self._results(index)).labels[box]).any():
-                ids, levels = (
-                    np.pad(each, ((0, len(part.ids) - len(each)), (0, 0), (0, 0))) for each in (whole.ids, whole.levels)
-                )
-                ids[:, *box], levels[:, *box] = part.ids, part.levels
-                result = FrameResult(index, ids, levels)
+                result = whole.copy(len(part.ids))
+                result.ids[:, *box], result.levels[:, *box] = part.ids, part.levels
                 if index in self._annotation.strokes:
                     pin(result, self._annotation.strokes[index])
                 yield result

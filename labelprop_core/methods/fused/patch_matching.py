@@ -74,8 +74,8 @@ class PatchMatcher:
         logits = np.hstack([_RECENT_SHARPNESS * here, places]) @ np.hstack([there, places]).T
         logits -= 0.5 * np.square(places).sum(1)
         weights = np.exp(np.maximum(logits - logits.max(1, keepdims=True), -30))
-        entries = resize_topk(topk, (3 * size[0], 3 * size[1])).reshape(size[0], 3, size[1], -1).swapaxes(1, 2)
-        entries = entries.reshape(len(there), -1)
+        blocks = resize_topk(topk, (3 * size[0], 3 * size[1])).reshape(size[0], 3, size[1], -1).swapaxes(1, 2)
+        entries = blocks.reshape(len(there), -1)
         slots = np.arange(len(there))[:, None] * self._classes + classes_of(entries)
         shares = np.bincount(slots.ravel(), probabilities_of(entries).ravel() / 9, len(there) * self._classes)
         found = weights @ shares.reshape(len(there), -1).astype(np.float32) / weights.sum(1, keepdims=True)
@@ -90,7 +90,8 @@ def _painted_patches(
     patches: PatchFeatures, examples: Sequence[Example], classes: int
 ) -> tuple[Vectors, Vectors, NDArray[np.float64]]:
     """A sample of them: their features, each class's share of their paint, and weights that favour small classes."""
-    count, found = patches.size[0] * patches.size[1], {}
+    count = patches.size[0] * patches.size[1]
+    found: dict[int, Vectors] = {}
     for example in examples:
         rows, columns = np.nonzero(example.labels != UNPAINTED)
         height, width = example.labels.shape

@@ -32,7 +32,7 @@ class Example:
     @classmethod
     def of_paint(cls, index: int, labels: ClassMap, is_reference: bool = False) -> Self:
         """A stroke stands for far more than its own pixels. Paint from outside the span counts for less."""
-        weight = min(_STROKE_WEIGHT, labels.size / max(np.count_nonzero(labels != UNPAINTED), 1))
+        weight = min(_STROKE_WEIGHT, labels.size / max(int((labels != UNPAINTED).sum()), 1))
         return cls(index, labels, weight * (_REFERENCE_WEIGHT if is_reference else 1))
 
 

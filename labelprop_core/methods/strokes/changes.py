@@ -42,9 +42,8 @@ def accounted_for(
 
 
 def overlaid(below: FrameResult, above: FrameResult, where: Mask) -> FrameResult:
-    ranks = max(len(below.ids), len(above.ids))
-    ids, levels = (np.pad(part, ((0, ranks - len(part)), (0, 0), (0, 0))) for part in (below.ids, below.levels))
-    np.copyto(ids[: len(above.ids)], above.ids, where=where)
-    np.copyto(levels[: len(above.ids)], above.levels, where=where)
-    np.copyto(levels[len(above.ids) :], 0, where=where)
-    return FrameResult(below.index, ids, levels)
+    result, ranks = below.copy(len(above.ids)), len(above.ids)
+    np.copyto(result.ids[:ranks], above.ids, where=where)
+    np.copyto(result.levels[:ranks], above.levels, where=where)
+    np.copyto(result.levels[ranks:], 0, where=where)
+    return result

@@ -89,6 +89,6 @@ def complete(
 def _by_colour(colours: Colours, seeds: Seeds) -> TopK:
     if not len(seeds.rows):
         return NO_TOPK
-    some = Seeds(*(part[:: len(part) // _COMPARED + 1] for part in seeds))
-    halved = Seeds(some.rows // 2, some.columns // 2, some.classes.copy(), some.distances)
+    some = np.arange(0, len(seeds.rows), len(seeds.rows) // _COMPARED + 1)
+    halved = Seeds(seeds.rows[some] // 2, seeds.columns[some] // 2, seeds.classes[some], seeds.distances[some])
     return by_colour(cv2.blur(colours, (3, 3))[::2, ::2], halved, pixels_a_level=3)

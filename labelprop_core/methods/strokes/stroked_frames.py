@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from ...features.topk import NO_TOPK, TopK, labels_of
+from ...features.topk import NO_TOPK, WHOLE, TopK, labels_of
 from ...labels.arrays import UNTOUCHED, VOID, Labels, Mask, ids_in
 from ...labels.result import FrameResult, with_paint
 from ...motion.lighting import SteadiedFrames
@@ -97,7 +97,8 @@ class StrokedFrames:
         coarse, overruled = numbering.topk(result, footage.coarse_size), NO_TOPK
         paint = self.paint[result.index]
         painted = paint != UNPAINTED
-        coarse[painted] = paint[painted, None] * np.uint32([1, 0, 0]) | np.uint32([0xFFFF0000, 0, 0])
+        coarse[painted] = 0
+        coarse[painted, 0] = np.uint32(WHOLE << 16) | paint[painted]
         if self.base:
             base = numbering.topk(self.base(result.index), footage.coarse_size)
             overruled = base * (labels_of(base) != labels_of(coarse))[..., None]

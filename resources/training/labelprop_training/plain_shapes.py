@@ -22,7 +22,7 @@ def plain_example(random: Generator) -> Example:
 def plain_shapes(random: Generator) -> list[tuple[Picture, Labels, FrameResult]]:
     """Three frames, each with its truth and with a confident result that lacks or misplaces the shapes."""
     size, (ground, *shapes) = _scene(random, random.uniform(9, 21))
-    grain, level = random.uniform(0, 5), random.choice([random.integers(130, 256), 255, 250])
+    grain, level = random.uniform(0, 5), random.choice([int(random.integers(130, 256)), 255, 250])
     kept = [shape for shape in shapes if random.random() < 0.4]
     levels = np.stack([np.full(size, part, np.uint8) for part in (level, (255 - level) // 2)])
     frames = []

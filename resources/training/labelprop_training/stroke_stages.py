@@ -62,7 +62,7 @@ class Session:
         by_area = np.argsort(-np.bincount(example.truth[0].ravel()))[: len(ids_in(example.truth[0]))]
         _, *smaller = by_area[by_area != VOID]
         kind = random.choice(3, p=[0.5, 0.25, 0.25] if example.is_real else [0.2, 0.2, 0.6])
-        left_out = random.permutation(smaller)[: len(smaller) // 3 + 1] if kind == 2 else []
+        left_out = random.permutation(smaller)[: len(smaller) // 3 + 1 if kind == 2 else 0]
         for index in [[], [], [], [0], [0], [0], [0, self._frames[-1]]][number % 7]:
             truth = example.truth[index]
             lacking = np.isin(truth, left_out) | annotator.some_things(truth, random) & (kind == 1)
@@ -113,7 +113,7 @@ class Session:
         if not self._base and len(self._strokes) == 1 and random.random() < 0.4:
             (index,) = self._strokes
         count = random.integers(2, 5) if len(np.unique(truth[index])) <= 3 else random.integers(5, 15)
-        brushed, selected = annotator.corrections(self._labels[index], truth[index], count, random)
+        brushed, selected = annotator.corrections(self._labels[index], truth[index], int(count), random)
         if self._base and selected.any():
             self._selections[index] = selected | self._selections.get(index, False)
             brushed |= selected
