@@ -58,6 +58,7 @@ def export(
 ) -> int:
     """Write the chosen frames into the folder `out`, in place of this source's earlier export, and count them."""
     options, control = options or ExportOptions(), control or Control()
+    labelling.source.check_unchanged()
     states = {index: labelling.state(index) for index in chosen_frames(labelling, options)}
     if not states:
         kind = {"all": "frames", "keyframes": "keyframes", "reviewed": "reviewed frames"}[options.only]

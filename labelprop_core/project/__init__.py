@@ -1,11 +1,13 @@
 """The annotator's document: classes, paint and results, with undo, in one SQLite file."""
 
-from .background import Correction, Delivery, Run
+from .background import Delivery
+from .correction import Correction
 from .database import SUFFIX
 from .document import Change
 from .errors import NotSaved, ProjectInUse, ProjectMissing, SourceChanged, SourceMissing
 from .location import find_project
 from .project import Project
+from .run import Run
 from .snapshot import STATES, Snapshot
 
 __all__ = [

@@ -9,7 +9,8 @@ from ..labels.arrays import MAX_CLASS_ID, VOID
 from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
 from ..runtime.errors import LabelPropError
 from .document import Document
-from .records import CLASSES, ClassRecord
+from .layout import Layout
+from .records import CLASSES, ClassRecord, Key
 
 
 def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
@@ -114,9 +115,18 @@ class ClassEdits:
         present, removed = self._record, self._record.by_id(class_id)
         if removed.id in present.locked:
             raise LabelPropError(f"{removed.name!r} is locked. Unlock it first.")
-        self._edit_classes(
-            step_name,
+        now, contents = self._document.snapshot, self._document.contents.copy()
+        contents.class_list = replace(
+            present,
             classes=tuple(kept for kept in present.classes if kept is not removed),
             hidden=present.hidden - {removed.id},
             merges=(*present.merges, (removed.id, into)),
         )
+        # Paint and results lose the class alike, so results stay fresh even if their sections now read other frames.
+        layout = Layout(contents)
+        values: dict[Key, Any] = {
+            ("results", index): replace(result, basis=layout.basis(index))
+            for index, result in contents.results.items()
+            if layout.keyframes == now.keyframes and now.is_fresh(index) and result.basis != layout.basis(index)
+        }
+        self._document.edit(step_name, None, {CLASSES: contents.class_list, **values})

@@ -19,6 +19,7 @@ class Change:
 
     frames: frozenset[int]
     everything: bool  # the classes, the cuts or the set of keyframes changed, so any frame may look different
+    of_paint: bool  # the paint or the cuts changed, so results may have gone stale
 
 
 class Document:
@@ -81,11 +82,14 @@ class Document:
         self.contents.update(values)
         self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout
-        layout = old_layout if all(name in ("results", "reviewed") for name, _ in values) else Layout(contents)
+        layout = (
+            old_layout if all(name in ("results", "reviewed") for name, _ in values) else Layout(contents, old_layout)
+        )
         self.snapshot = Snapshot(self.source, self.store, contents, layout)
         change = Change(
             frozenset(frame for name, frame in values if frame is not None and name != "reviewed"),
             any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes,
+            any(name == "paint" for name, _ in values) or layout.cuts != old_layout.cuts,
         )
         try:
             if in_batch:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cache
 from itertools import count
 from typing import Any
 
@@ -10,7 +9,6 @@ from .matching import frames_by_digest
 from .records import (
     DETACHED,
     NO_LONGER_VALID,
-    Basis,
     Contents,
     CutEdits,
     DetachedPaint,
@@ -19,7 +17,6 @@ from .records import (
     Key,
     Moves,
     Paint,
-    Result,
     new_id,
 )
 
@@ -27,26 +24,14 @@ from .records import (
 def renumbered(old: Contents, moves: Moves) -> Contents:
     """The records of the frames in `moves`, under their new numbers. Those of other frames are left out.
 
-    Stamps stay as they are, so a result is still fresh if it lies between the same keyframes.
+    Stamps stay as they are, so a result is still fresh if its section has the same paint.
     """
-
-    @cache
-    def moved_basis(basis: Basis) -> Basis:
-        if basis.link is None:
-            return basis
-        frame = moves.get(basis.link.frame)
-        return NO_LONGER_VALID if frame is None else basis._replace(link=basis.link._replace(frame=frame))
-
-    def moved_result(result: Result) -> Result:
-        basis = moved_basis(result.basis)
-        return result if basis == result.basis else replace(result, basis=basis)
-
     return replace(
         old,
         cut_edits=_moved_cut_edits(old, moves),
         found_cuts=FoundCuts(_moved_cuts(old, old.found_cuts.frames, moves)),
         paint={moves[index]: paint for index, paint in old.paint.items() if index in moves},
-        results={moves[index]: moved_result(result) for index, result in old.results.items() if index in moves},
+        results={moves[index]: result for index, result in old.results.items() if index in moves},
         reviewed={moves[index]: True for index in old.reviewed if index in moves},
         frames={moves[index]: frame for index, frame in old.frames.items() if index in moves},
     )

@@ -1,6 +1,7 @@
-"""The source of a project of format 1, which knew it by samples alone, and ordered or turned some otherwise."""
+"""A project of format 1, which knew its source by samples alone, and ordered or turned some otherwise."""
 
 import hashlib
+import json
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
+from ..labels.arrays import areas_of
 from ..media import Source
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from . import codec
-from .records import Blob, Contents, Moves, SourceRecord
+from .layout import Layout
+from .records import NO_LONGER_VALID, Blob, Contents, Moves, Role, SourceRecord
 from .store import Store
 
 
@@ -55,6 +58,31 @@ def labelled_frames(record: SourceRecord, source: Source, project_path: Path) ->
         if hashlib.sha256(samples[start * length : (start + record.frames) * length]).hexdigest() == record.fingerprint
     ]
     return dict(enumerate(order[starts[0] : starts[0] + record.frames])) if len(starts) == 1 else None
+
+
+def with_present_bases(contents: Contents, store: Store) -> Contents:
+    """The migrated records, in which just those results are fresh that were so in format 1."""
+    new = contents.copy()
+    for index, paint in contents.paint.items():
+        if paint.accepted and paint.role is not Role.KEYFRAME:  # its areas counted the accepted labels too
+            strokes = codec.unpack_labels(store.read(paint.strokes), contents.source.size)
+            new.paint[index] = replace(paint, areas=areas_of(strokes))
+    layout = Layout(new)
+    followers: dict[int | None, list[int]] = {}  # by the propagated frame that their group went on from
+    for index, result in contents.results.items():
+        new.results[index] = replace(result, basis=NO_LONGER_VALID)
+        if index not in layout.keyframe_set and (fields := json.loads(result.basis)):
+            (*stamps, start), span = fields, layout.span_around(index)
+            present = (0 if key is None else new.paint[key].stamp for key in (span.before, span.after))
+            same_keyframes = all(stamp in (None, now) for stamp, now in zip(stamps, present, strict=True))
+            if same_keyframes and (start is None or start in span.frames):
+                followers.setdefault(start, []).append(index)
+    fresh = followers.pop(None, [])
+    while fresh:
+        index = fresh.pop()
+        new.results[index] = replace(new.results[index], basis=layout.basis(index))
+        fresh += followers.pop(index, [])
+    return new
 
 
 def turned(contents: Contents, source: Source, store: Store, control: Control) -> Contents:

@@ -1,7 +1,7 @@
 """Undo and redo, bounded in bytes."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,9 +11,10 @@ LIMIT_BYTES = 256 << 20
 _RECORD_BYTES = 4096  # weighs a record in memory against pixels on disk, so that history stays small in both
 
 
-def _weight(value: Any) -> int:
+def _weight(value: Any, replacement: Any) -> int:
+    """Pixels that the replacement shares cost nothing to keep."""
     records = 1 + len(value.classes) // 4 if isinstance(value, ClassRecord) else 1
-    return records * _RECORD_BYTES + sum(blob.size for blob in blobs_of(value))
+    return records * _RECORD_BYTES + sum(blob.size for blob in set(blobs_of(value)) - set(blobs_of(replacement)))
 
 
 @dataclass(eq=False)
@@ -23,7 +24,7 @@ class Step:
     others: dict[Key, Any] = field(default_factory=dict)  # swapping these with the project's undoes or redoes the step
     weight: int = 0
     begun: bool = False  # a propagation's step enters history with its first result
-    undone: bool = False  # for good, as far as the step's workers are concerned
+    times_undone: int = 0  # undoing ends the step's workers, even if it is redone
 
 
 class History:
@@ -33,7 +34,7 @@ class History:
         self.redoable: list[Step] = []
         self.weight = 0
 
-    def remember(self, step: Step, keys: Iterable[Key], contents: Contents) -> None:
+    def remember(self, step: Step, values: Mapping[Key, Any], contents: Contents) -> None:
         """Note the present values of keys that the step is about to change.
 
         A worker's results join a step that later ones may already cover. If one of those changed the same key, undoing
@@ -51,10 +52,10 @@ class History:
                 break
         else:
             return  # the step has dropped out of history
-        for key in keys:
+        for key, value in values.items():
             if not any(key in later.others for later in since):
                 step.others[key] = contents[key]
-                self._add_weight(step, _weight(contents[key]))
+                self._add_weight(step, _weight(contents[key], value))
         while self.weight > self.limit_bytes and len(self.done) > 1:
             forgotten = self.done.popleft()
             self.weight -= forgotten.weight
@@ -63,7 +64,7 @@ class History:
     def undo(self, contents: Contents) -> tuple[Step, dict[Key, Any]]:
         """The last step, and the values that undo it."""
         step = self.done.pop()
-        step.undone = True
+        step.times_undone += 1
         self.redoable.append(step)
         return step, self._swap(step, contents)
 
@@ -74,7 +75,7 @@ class History:
 
     def _swap(self, step: Step, contents: Contents) -> dict[Key, Any]:
         values, step.others = step.others, {key: contents[key] for key in step.others}
-        self._add_weight(step, sum(map(_weight, step.others.values())) - step.weight)
+        self._add_weight(step, sum(map(_weight, step.others.values(), values.values())) - step.weight)
         return values
 
     def _add_weight(self, step: Step, weight: int) -> None:

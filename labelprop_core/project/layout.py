@@ -1,68 +1,127 @@
-"""Which painted frames are keyframes, and the spans between them."""
+"""Which painted frames are keyframes, the sections between them, and each section's basis."""
 
+import hashlib
 from bisect import bisect_left, bisect_right, insort
+from collections import Counter
 from functools import cached_property
 
 from ..labels.arrays import VOID
+from ..labels.sections import Areas, PaintIndex, Section
 from ..labels.spans import Span
-from .records import Contents, Role
+from .records import Basis, Contents, Role
 
 MOSTLY = 0.5
 # An object that grows to fill the picture has keyframes on either side of `MOSTLY`, and none of them is stray.
 _STRAY_MARGIN = 0.25
+_REACH = 20  # no section depends on paint that lies beyond this many painted frames outside its span
 
 
 class Layout:
-    """The keyframes, shots and spans. They follow from the paint, the classes and the cuts, and not from results."""
+    """It follows from the paint, the classes and the cuts, and not from results.
 
-    def __init__(self, contents: Contents) -> None:
+    It takes over from the `earlier` layout the bases that the difference between them cannot affect.
+    """
+
+    def __init__(self, contents: Contents, earlier: "Layout | None" = None) -> None:
         self._paint, self._merges = contents.paint, contents.class_list.merges
         self._frames, self._pixels = contents.source.frames, contents.source.size[0] * contents.source.size[1]
         edits = contents.cut_edits
         self.cuts = sorted((contents.found_cuts.frames | edits.added) - edits.removed)
-        self.keyframes = sorted(index for index, paint in self._paint.items() if paint.role is Role.KEYFRAME)
-        sparse = [(self._touched(index), index) for index, paint in self._paint.items() if paint.role is Role.SPARSE]
-        # The fullest first, so that a stray stroke is never compared with another stray stroke.
-        for touched, index in sorted(sparse, reverse=True):
-            neighbours = self.span_around(index).anchors
-            if not neighbours or min(map(self.coverage, neighbours)) <= max(MOSTLY, touched + _STRAY_MARGIN):
-                insort(self.keyframes, index)
+        self.keyframes = self._find_keyframes()
         self.keyframe_set = frozenset(self.keyframes)
+        areas = {index: found for index in self._paint if (found := self._areas(index, index in self.keyframe_set))}
+        self.painted = sorted(areas)  # without frames whose strokes all went with a deleted class
+        self.index = PaintIndex(self._frames, self.keyframes, areas, self.cuts)
+        self.shot_around, self.span_around = self.index.shot_around, self.index.span_around
+        self._bases: dict[Span, list[tuple[int, Basis]]] = {}  # each section's first frame, and its basis
+        if earlier:
+            reach = self.reach_of_changes(earlier)
+            self._bases = {
+                span: bases
+                for span, bases in earlier._bases.copy().items()
+                if span.frames.stop <= reach.start or span.frames.start >= reach.stop
+            }
+
+    def _find_keyframes(self) -> list[int]:
+        by_role: dict[Role, list[int]] = {role: [] for role in Role}
+        for index in sorted(self._paint):
+            by_role[self._paint[index].role].append(index)
+        keyframes = by_role[Role.KEYFRAME]
+        # Scribbles in two classes or more label a whole frame, as a covered keyframe does.
+        scenes = [index for index in by_role[Role.SCRIBBLED] if len(self._areas(index).keys() - {VOID}) > 1]
+        # The fullest first, so that a stray stroke is never compared with another stray stroke.
+        for touched, index in sorted(((self._touched(index), index) for index in by_role[Role.SPARSE]), reverse=True):
+            shot = range(*_around(self.cuts, index, 0, self._frames))
+            before, after = _around(keyframes, index, -1, self._frames)
+            covered = [self.coverage(each) for each in (before, after) if each in shot]
+            if bisect_left(scenes, max(before, shot.start)) < bisect_left(scenes, min(after, shot.stop)):
+                covered.append(1)
+            if min(covered, default=0) <= max(MOSTLY, touched + _STRAY_MARGIN):
+                insort(keyframes, index)
+        return keyframes
 
     def _touched(self, index: int) -> float:
         return sum(self._paint[index].areas.values()) / self._pixels
 
+    def _areas(self, index: int, as_keyframe: bool = False) -> Areas:
+        """After the merges. On a keyframe, whatever is not painted is void."""
+        areas = self._paint[index].areas
+        if merges := self._merges[self._paint[index].merges_seen :]:
+            areas = Counter(areas)
+            for class_id, into in merges:
+                if (area := areas.pop(class_id, 0)) and into != VOID:
+                    areas[into] += area
+        rest = self._pixels - sum(areas.values()) if as_keyframe else 0
+        return {**areas, VOID: areas.get(VOID, 0) + rest} if rest else areas
+
     def coverage(self, index: int) -> float:
         """The share of a painted frame that belongs to a class."""
-        paint = self._paint[index]
-        void = {VOID}
-        for class_id, into in reversed(self._merges[paint.merges_seen :]):
-            void = void | {class_id} if into in void else void - {class_id}
-        return sum(area for class_id, area in paint.areas.items() if class_id not in void) / self._pixels
+        return sum(area for class_id, area in self._areas(index).items() if class_id != VOID) / self._pixels
 
     @cached_property
     def touch_ups(self) -> list[int]:
         return sorted(self._paint.keys() - self.keyframe_set)
 
-    def touch_ups_in(self, frames: range) -> list[int]:
-        return self.touch_ups[bisect_left(self.touch_ups, frames.start) : bisect_left(self.touch_ups, frames.stop)]
+    def has_paint_for(self, index: int) -> bool:
+        """Whether there is anything to label a frame from."""
+        shot = self.shot_around(index)
+        return bisect_left(self.painted, shot.start) < bisect_left(self.painted, shot.stop)
 
-    @cached_property
-    def lineages(self) -> frozenset[int]:
-        return frozenset(paint.lineage for paint in self._paint.values())
+    def basis(self, index: int) -> Basis:
+        """What a fresh result has, on a frame that is not a keyframe."""
+        span = self.span_around(index)
+        if span not in self._bases:
+            self._bases[span] = [(each.frames.start, self._digest(each)) for each in self.index.sections(span.frames)]
+        bases = self._bases[span]
+        return bases[bisect_right(bases, index, key=lambda entry: entry[0]) - 1][1]
 
-    def shot_around(self, index: int) -> range:
-        place = bisect_right(self.cuts, index)
-        return range(self.cuts[place - 1] if place else 0, self.cuts[place] if place < len(self.cuts) else self._frames)
+    def _digest(self, section: Section) -> Basis:
+        """It holds no frame numbers, so that results stay fresh when frames are renumbered."""
+        span = section.span
+        parts = (span.before, span.after), section.stroked, section.references, section.stroke_references
+        stamps = [
+            [(self._paint[index].stamp, index in self.keyframe_set) if index is not None else None for index in part]
+            for part in parts
+        ]
+        return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
 
-    def span_around(self, index: int) -> Span:
-        """The whole span of a frame that is not a keyframe."""
-        shot, place = self.shot_around(index), bisect_left(self.keyframes, index)
-        before = self.keyframes[place - 1] if place and self.keyframes[place - 1] in shot else None
-        after = self.keyframes[place] if place < len(self.keyframes) and self.keyframes[place] in shot else None
-        frames = range(shot.start if before is None else before + 1, shot.stop if after is None else after)
-        return Span(frames, before, after)
+    def reach_of_changes(self, earlier: "Layout") -> range:
+        """Frames that include one of every span whose bases may differ from those of the earlier layout."""
+        if (self.cuts, self._merges) != (earlier.cuts, earlier._merges):
+            return range(self._frames)
+        changed = {index for index, _ in self._paint.items() ^ earlier._paint.items()}
+        if not (changed := changed | (self.keyframe_set ^ earlier.keyframe_set)):
+            return range(0)
+        first, last = (
+            bisect_left(self.painted, min(changed)) - _REACH,
+            bisect_right(self.painted, max(changed)) + _REACH,
+        )
+        return range(
+            self.painted[first] if first > 0 else 0, self.painted[last] if last < len(self.painted) else self._frames
+        )
 
-    def stamp(self, index: int | None) -> int:
-        """The stamp of a frame's paint, or 0 if there is none."""
-        return self._paint[index].stamp if index in self._paint else 0
+
+def _around(ascending: list[int], index: int, lowest: int, highest: int) -> tuple[int, int]:
+    """The last entry up to `index`, and the first beyond it."""
+    place = bisect_right(ascending, index)
+    return ascending[place - 1] if place else lowest, ascending[place] if place < len(ascending) else highest

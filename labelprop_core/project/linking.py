@@ -70,7 +70,7 @@ def _frame_records(source: Source, frames: Sequence[int], control: Control) -> d
 
 
 def _from_format_1(store: Store, source: Source, accept_change: bool, control: Control) -> Contents:
-    old = store.contents
+    old = format_1.with_present_bases(store.contents, store)
     moves = format_1.labelled_frames(old.source, source, store.path)
     same = moves is not None
     if moves is None or old.source.size != tuple(source.size):

@@ -8,9 +8,8 @@ import json
 import sqlite3
 import uuid
 from collections.abc import Callable
-from functools import cache
 
-_NO_MATCH = -1  # stands for a stamp or a lineage that nothing has any more
+_NO_MATCH = -1  # stands for a stamp that nothing has any more
 
 
 def _derived_id(*parts: object) -> int:
@@ -31,38 +30,41 @@ def _replace_counted_ids(database: sqlite3.Connection) -> None:
     database.execute("UPDATE results SET pixels = new_blob_id(pixels)")
 
     stamps: dict[int | None, int | None] = {None: None, 0: 0}
-    lineages: dict[int, int] = {}
-    for frame, stamp, lineage, *pixels in database.execute(
-        "SELECT frame, stamp, lineage, strokes, accepted FROM paint"
-    ).fetchall():
+    for frame, stamp, *pixels in database.execute("SELECT frame, stamp, strokes, accepted FROM paint").fetchall():
         stamps[stamp] = _derived_id("paint", stamp, frame, *pixels)
-        lineages[lineage] = _derived_id("lineage", lineage, frame, *pixels)
-        database.execute(
-            "UPDATE paint SET stamp = ?, lineage = ? WHERE frame = ?", (stamps[stamp], lineages[lineage], frame)
-        )
-    results = database.execute("SELECT frame, stamp, pixels, basis FROM results").fetchall()
-    stamps.update({stamp: _derived_id("result", stamp, frame, pixels) for frame, stamp, pixels, _ in results})
+        database.execute("UPDATE paint SET stamp = ? WHERE frame = ?", (stamps[stamp], frame))
+    for frame, basis in database.execute("SELECT frame, basis FROM results").fetchall():
+        if fields := json.loads(basis):
+            fields[:2] = (stamps.get(stamp, _NO_MATCH) for stamp in fields[:2])
+            database.execute("UPDATE results SET basis = ? WHERE frame = ?", (json.dumps(fields), frame))
 
-    @cache
-    def new_basis(text: str) -> str:
-        before, after, link, touch_ups = json.loads(text)
-        return json.dumps(
-            [
-                stamps.get(before, _NO_MATCH),
-                stamps.get(after, _NO_MATCH),
-                link and [link[0], *(stamps.get(stamp, _NO_MATCH) for stamp in link[1:])],
-                sorted({lineages.get(lineage, _NO_MATCH) for lineage in touch_ups}),
-            ]
-        )
 
-    database.executemany(
-        "UPDATE results SET stamp = ?, basis = ? WHERE frame = ?",
-        [(stamps[stamp], new_basis(basis), frame) for frame, stamp, _, basis in results],
-    )
+def _reduce_bases(database: sqlite3.Connection) -> None:
+    """Leave of each basis its keyframes' stamps and the frame that its group went on from, or null if it is stale.
+
+    `format_1.with_present_bases` does the rest, which takes knowing the keyframes.
+    """
+    stroke_series = {series for (series,) in database.execute("SELECT lineage FROM paint")}
+    paint, results = (dict(database.execute(f"SELECT frame, stamp FROM {table}")) for table in ("paint", "results"))
+    for frame, basis in database.execute("SELECT frame, basis FROM results").fetchall():
+        before, after, start, touch_ups = json.loads(basis)
+        holds = stroke_series.issuperset(touch_ups) and (
+            not start or start[1:] == [results.get(start[0], 0), paint.get(start[0], 0)]
+        )
+        reduced = [before, after, start and start[0]] if holds else None
+        database.execute("UPDATE results SET basis = ? WHERE frame = ?", (json.dumps(reduced), frame))
+
+
+def _rebuild(database: sqlite3.Connection, table: str, columns: str, values: str) -> None:
+    database.execute(f"CREATE TABLE rebuilt (frame INTEGER PRIMARY KEY, {columns})")
+    database.execute(f"INSERT INTO rebuilt SELECT frame, {values} FROM {table}")
+    database.execute(f"DROP TABLE {table}")
+    database.execute(f"ALTER TABLE rebuilt RENAME TO {table}")
 
 
 def _from_format_1(database: sqlite3.Connection) -> None:
-    database.execute("CREATE TABLE scribbles (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER)")
+    for table in ("scribbles", "selections"):
+        database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER)")
     database.execute("CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB)")
     database.execute("CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT)")
     settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
@@ -76,7 +78,22 @@ def _from_format_1(database: sqlite3.Connection) -> None:
     }
     for name, value in changed.items():
         database.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+    _reduce_bases(database)
     _replace_counted_ids(database)
+    _rebuild(
+        database,
+        "paint",
+        "role TEXT, strokes INTEGER, strokes_size INTEGER, accepted INTEGER, accepted_size INTEGER, areas TEXT,"
+        " stamp INTEGER, merges_seen INTEGER",
+        "role, strokes, strokes_size, accepted, accepted_size, areas, stamp, merges_seen",
+    )
+    _rebuild(
+        database,
+        "results",
+        "pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL, merges_seen INTEGER, error REAL,"
+        " class_errors BLOB",
+        "pixels, pixels_size, basis, 0, merges_seen, error, class_errors",
+    )
 
 
 # The step that leads from each format to the next.

@@ -9,18 +9,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..formats.labelling import FrameState
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Strokes, areas_of, as_labels
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, areas_of, as_labels
 from ..labels.classes import LabelClass, default_classes
 from ..paint import Region, paintable
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from . import codec, following
-from .background import Correction, Delivery
+from .background import Delivery
 from .class_edits import with_classes
+from .correction import Correction
 from .document import Document
 from .history import Step
 from .layout import MOSTLY
-from .records import CLASSES, Key, Paint, Role, new_id
+from .records import CLASSES, Blob, Key, Paint, Role, new_id
 from .snapshot import on_top
 
 
@@ -36,31 +37,35 @@ class PaintEdits:
         self._document = document
         self._corrections_under_way: WeakValueDictionary[int, Delivery] = WeakValueDictionary()
 
+    def _packed(self, layer: Labels | None) -> Blob | None:
+        return None if layer is None else self._document.store.new_blob(codec.pack_labels(layer))
+
     def _new_paint(
         self,
         role: Role,
         strokes: Strokes,
         accepted: Labels | None = None,
-        lineage: int = 0,
         scribbles: Strokes | None = None,
+        selections: Mask | None = None,
     ) -> Paint:
-        areas = areas_of(strokes if accepted is None else on_top(strokes, accepted))
+        areas = areas_of(on_top(strokes, accepted) if accepted is not None and role is Role.KEYFRAME else strokes)
         if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
             role = Role.KEYFRAME
-        stamp = new_id()
+        selected = None if selections is None or not selections.any() else np.where(selections, strokes, UNTOUCHED)
         return Paint(
             role,
             self._document.store.new_blob(codec.pack_labels(strokes)),
-            None if accepted is None else self._document.store.new_blob(codec.pack_labels(accepted)),
+            self._packed(accepted),
             areas,
-            stamp,
-            lineage or stamp,
+            new_id(),
             len(self._document.contents.class_list.merges),
-            None if scribbles is None else self._document.store.new_blob(codec.pack_labels(scribbles)),
+            self._packed(scribbles),
+            self._packed(selected),
         )
 
     def _whole_keyframe(self, labels: Labels) -> Paint:
-        return self._new_paint(Role.KEYFRAME, _as_strokes(labels))
+        paint = self._new_paint(Role.KEYFRAME, _as_strokes(labels))
+        return replace(paint, selections=paint.strokes)
 
     def _editable_strokes(self, index: int) -> Strokes:
         strokes = self._document.snapshot.strokes(index)
@@ -76,48 +81,61 @@ class PaintEdits:
             self._document.contents.class_list.by_id(class_id)
 
     def takes_touch_ups(self, index: int) -> bool:
-        return self._role_for_stroke(index) is Role.TOUCH_UP
+        """Whether the frame has inferred labels, which a brush stroke would flip."""
+        now = self._document.snapshot
+        return not now.is_keyframe(index) and index in now.contents.results and now.layout.has_paint_for(index)
 
     def _role_for_stroke(self, index: int) -> Role:
-        now, old = self._document.snapshot, self._document.contents.paint.get(index)
-        if (
-            not now.is_keyframe(index)
-            and index in self._document.contents.results
-            and now.layout.span_around(index).anchors
-        ):
-            return Role.TOUCH_UP
-        return old.role if old else Role.SPARSE
+        role = old.role if (old := self._document.contents.paint.get(index)) else Role.SPARSE
+        return Role.TOUCH_UP if role is Role.SPARSE and self.takes_touch_ups(index) else role
 
-    def paint(self, index: int, region: Region, class_id: int, *, only_void: bool = False) -> Correction | None:
+    def paint(
+        self, index: int, region: Region, class_id: int, *, only_void: bool = False, grows: bool = True
+    ) -> Correction | None:
         """Paint a class, or VOID, on all of the region that is not locked.
 
-        On a propagated frame this is a touch-up, and the `Correction` that is returned can work out what follows.
+        On a propagated frame this is a touch-up, which takes the region that it lies in if it `grows`, as a brush's
+        does. Otherwise it is stored as a selection. If there are results to revise, a `Correction` is returned.
         """
-        index, now = self._document.checked_frame(index), self._document.snapshot
+        index = self._document.checked_frame(index)
+        role = self._role_for_stroke(index)
+        name = "Erase" if class_id == VOID else "Touch up" if self.takes_touch_ups(index) else "Paint"
+        return self._add(Step(name, index), index, role, region, class_id, only_void=only_void, grows=grows)
+
+    def _add(
+        self,
+        step: Step,
+        index: int,
+        role: Role,
+        region: Region,
+        class_id: int,
+        *,
+        only_void: bool = False,
+        grows: bool = True,
+        is_scribble: bool = False,
+    ) -> Correction | None:
+        now, size = self._document.snapshot, self._document.source.size
         self._check_classes([class_id])
         if now.locked or only_void:
             region = paintable(region, now.labels(index), now.locked, only_void)
         strokes = self._editable_strokes(index)
         if (strokes[region.box][region.mask] == class_id).all():
             return None
+        # What was painted on a keyframe did not grow, and must not when scribbles turn it into strokes.
+        selections = strokes != UNTOUCHED if is_scribble and now.is_keyframe(index) else now.selections(index)
+        if selections is None and not grows:
+            selections = np.zeros(size, bool)
+        if selections is not None:
+            selections[region.box][region.mask] = not grows
         strokes[region.box][region.mask] = class_id
-        old, role = self._document.contents.paint.get(index), self._role_for_stroke(index)
         if (scribbles := now.scribbles(index)) is not None:
-            scribbles = np.where(region.whole(self._document.source.size), np.uint16(UNTOUCHED), scribbles)
-        paint = self._new_paint(role, strokes, now.accepted_labels(index), old.lineage if old else 0, scribbles)
-        step = Step("Erase" if class_id == VOID else "Touch up" if role is Role.TOUCH_UP else "Paint", index)
+            scribbles = np.where(region.whole(size), np.uint16(UNTOUCHED), scribbles)
+        paint = self._new_paint(role, strokes, now.accepted_labels(index), scribbles, selections)
         self._document.extend(step, {("paint", index): paint})
-        if role is not Role.TOUCH_UP or index not in self._document.contents.results:
+        if not (is_scribble or now.contents.results):
             return None
-        return Correction(
-            self._document.store,
-            self._document.snapshot,
-            step,
-            index,
-            region,
-            self._document.contents.results,
-            self._corrections_under_way,
-        )
+        stroke = region if grows else None
+        return Correction(self._document, step, now, index, self._corrections_under_way, stroke, is_scribble)
 
     def take_back(self, index: int, region: Region | None = None) -> None:
         """Remove the strokes in a region, or all of them, apart from locked ones. What they affected goes stale."""
@@ -130,32 +148,43 @@ class PaintEdits:
             return
         strokes[region.box][region.mask] = UNTOUCHED
         accepted = now.accepted_labels(index) if now.is_keyframe(index) else None
-        paint = self._new_paint(old.role, strokes, accepted)
+        paint = self._new_paint(old.role, strokes, accepted, selections=now.selections(index))
         self._document.edit(
             "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviewed", index): None}
         )
 
-    def scribble(self, index: int, region: Region, class_id: int) -> None:
-        """Paint a stroke that `fill` may follow, on a frame that does not take touch-ups."""
-        index, now = self._document.checked_frame(index), self._document.snapshot
+    def scribble(self, index: int, region: Region, class_id: int) -> Correction | None:
+        """Paint a brush stroke from which the frame is inferred. The `Correction`'s effect fills a blank frame.
+
+        A frame that is a keyframe for good, by being mostly painted or on request, stays one: `fill` may follow.
+        """
+        index = self._document.checked_frame(index)
+        if (role := self._role_for_stroke(index)) is Role.KEYFRAME:
+            self._scribble_on_keyframe(index, region, class_id)
+            return None
+        role = Role.SCRIBBLED if role is Role.SPARSE else role
+        return self._add(Step("Scribble", index), index, role, region, class_id, is_scribble=True)
+
+    def _scribble_on_keyframe(self, index: int, region: Region, class_id: int) -> None:
+        now = self._document.snapshot
         self._check_classes([class_id])
         labels, scribbles, filled = now.labels(index), now.scribbles(index), now.accepted_labels(index)
         if scribbles is None:
-            strokes = _as_strokes(labels) if now.is_keyframe(index) else self._editable_strokes(index)
-            scribbles, filled = np.full_like(labels, UNTOUCHED), None
+            strokes, scribbles, filled = _as_strokes(labels), np.full_like(labels, UNTOUCHED), None
         else:
             strokes, scribbles = self._editable_strokes(index), scribbles.copy()
         region = paintable(region, labels, now.locked)
         for layer in (strokes, scribbles):
             layer[region.box][region.mask] = class_id
-        paint = self._new_paint(self._role_for_stroke(index), strokes, filled, scribbles=scribbles)
+        paint = self._new_paint(Role.KEYFRAME, strokes, filled, scribbles, now.selections(index))
         self._document.edit("Scribble", index, {("paint", index): paint})
 
     def fill(self, index: int, labels: Labels) -> None:
-        """Put what a frame's scribbles grew into under all of its strokes, in the last scribble's undo step."""
+        """Put what a keyframe's scribbles grew into under all of its strokes, in the last scribble's undo step."""
         index, now = self._document.checked_frame(index), self._document.snapshot
         filled = self._with_locked_kept(index, labels)
-        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), filled, scribbles=now.scribbles(index))
+        strokes = self._editable_strokes(index)
+        paint = self._new_paint(Role.KEYFRAME, strokes, filled, now.scribbles(index), now.selections(index))
         self._check_classes(paint.areas)
         done = self._document.history.done
         joins = done and ("paint", index) in done[-1].others
@@ -185,9 +214,8 @@ class PaintEdits:
         if now.is_keyframe(index) or index not in self._document.contents.results:
             self.make_keyframe(index)
             return
-        old = self._document.contents.paint.get(index)
         below = now.inferred_labels(index)
-        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), below, old.lineage if old else 0)
+        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), below, selections=now.selections(index))
         self._document.edit("Accept frame", index, {("paint", index): paint})
 
     def delete_keyframe(self, index: int) -> None:
@@ -204,8 +232,7 @@ class PaintEdits:
         if not self._document.snapshot.is_keyframe(index):
             raise LabelPropError(f"Frame {index} is not a keyframe")
         if to != index:
-            stamp = new_id()
-            copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=stamp, lineage=stamp)
+            copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=new_id())
             self._document.edit("Copy keyframe", to, {("paint", to): copy, ("reviewed", to): None})
 
     def make_touch_up(self, index: int) -> None:
@@ -217,10 +244,11 @@ class PaintEdits:
         self._set_role("Turn into a keyframe", self._document.checked_frame(index), Role.KEYFRAME)
 
     def _set_role(self, step_name: str, index: int, role: Role) -> None:
-        if (paint := self._painted(index)).role is not role:
-            self._document.edit(
-                step_name, index, {("paint", index): replace(paint, role=role), ("reviewed", index): None}
-            )
+        if (old := self._painted(index)).role is not role:
+            now = self._document.snapshot
+            layers = now.accepted_labels(index), now.scribbles(index), now.selections(index)
+            paint = replace(self._new_paint(role, self._editable_strokes(index), *layers), stamp=old.stamp)
+            self._document.edit(step_name, index, {("paint", index): paint, ("reviewed", index): None})
 
     def has_paint_for_changed_pictures(self) -> bool:
         """Whether `keep_paint_on_changed_pictures` would do anything."""

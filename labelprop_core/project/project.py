@@ -64,6 +64,7 @@ class Project:
         self.advance = results.advance
         self.propagate = results.propagate
         self.refresh_stale = results.refresh_stale
+        self.update = results.update
         self.deliver = results.deliver
         self.finish = results.finish
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from ..labels.arrays import Size
 from ..labels.classes import LabelClass
@@ -19,7 +19,7 @@ Moves: TypeAlias = dict[int, int]  # frames' old numbers, and their new ones
 
 
 def new_id() -> int:
-    """A stamp, a lineage or a blob's id. It is random, so that copies of a project never give one to two things."""
+    """A stamp or a blob's id. It is random, so that copies of a project never give one to two things."""
     return 1 + secrets.randbelow(2**63 - 1)
 
 
@@ -39,6 +39,7 @@ class Blob:
 class Role(StrEnum):
     KEYFRAME = "keyframe"
     TOUCH_UP = "touch-up"
+    SCRIBBLED = "scribbled"  # strokes from which the whole frame is inferred, even without a keyframe
     SPARSE = "sparse"  # begun on an empty frame and still mostly empty, so its neighbours decide
 
 
@@ -49,15 +50,15 @@ class Paint:
     role: Role
     strokes: Blob
     accepted: Blob | None  # the labels under the strokes: propagated and accepted, or filled from scribbles
-    areas: dict[int, int]  # pixels by label, accepted ones included
+    areas: dict[int, int]  # pixels by label, on a keyframe with the accepted ones
     stamp: int  # new with every change to the pixels
-    lineage: int  # stays while strokes are added, and is new when any are taken back
     merges_seen: int  # how many of the class merges the pixels already include
-    scribbles: Blob | None  # those of the strokes from which the rest of the frame is filled
+    scribbles: Blob | None  # those of a keyframe's strokes from which its void was filled
+    selections: Blob | None  # those of the strokes that are exact outlines, and do not grow
 
     @property
     def blobs(self) -> list[Blob]:
-        return [blob for blob in (self.strokes, self.accepted, self.scribbles) if blob]
+        return [blob for blob in (self.strokes, self.accepted, self.scribbles, self.selections) if blob]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,24 +86,12 @@ class DetachedPaint:
         return self.paint.blobs
 
 
-class Link(NamedTuple):
-    """The propagated frame that a group went on from, with the stamps that its result and paint had."""
-
-    frame: int
-    result: int
-    paint: int
-
-
-class Basis(NamedTuple):
-    """What a result was inferred from. It is stale exactly when the project no longer matches this."""
-
-    before: int | None  # the previous keyframe's stamp: 0 if there was none, None if it does not matter
-    after: int | None
-    link: Link | None
-    touch_ups: frozenset[int]  # lineages
-
-
-NO_LONGER_VALID = Basis(-1, -1, None, frozenset())
+# A digest of the paint of a result's section. The result is stale exactly when the project's differs.
+Basis: TypeAlias = str
+# These match no paint.
+NO_LONGER_VALID: Basis = "invalid"
+FIRST_LOOK: Basis = "first look"
+QUICK_FILL: Basis = "quick fill"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -111,7 +100,7 @@ class Result:
 
     pixels: Blob
     basis: Basis
-    stamp: int  # kept when another frame's touch-up spreads here
+    revised: float  # the share of a frame that local edits have changed since its section was last labelled
     merges_seen: int
     error: float
     class_errors: bytes  # an array of `codec.CLASS_ERROR`

@@ -1,15 +1,14 @@
 """Planning propagations, and storing the results that workers deliver."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from ..formats.labelling import FrameState
-from ..runtime.errors import LabelPropError
 from . import planning
-from .background import Correction, Delivery, Run
+from .background import BackgroundEdit, Delivery
 from .document import Document
 from .history import Step
 from .records import Key
+from .run import Run
 
 
 class ResultEdits:
@@ -28,34 +27,33 @@ class ResultEdits:
 
     def propagate(self, frames: range | None = None, redo: bool = False) -> Run:
         """Plan a range or the whole video: the frames that are stale or unlabelled, or with `redo` all of them."""
-        frames = (
-            range(len(self._document.source))
-            if frames is None
-            else range(max(frames.start, 0), min(frames.stop, len(self._document.source)))
-        )
-        if not self._document.snapshot.keyframes:
-            raise LabelPropError("There is no keyframe to propagate from. Paint one first.")
+        length = len(self._document.source)
+        frames = range(length) if frames is None else range(max(frames.start, 0), min(frames.stop, length))
         return self._start(planning.plan_range(self._document.snapshot, frames, redo))
 
     def refresh_stale(self) -> Run:
-        stale = planning.frames_in_state(self._document.snapshot, range(len(self._document.source)), FrameState.STALE)
-        return self._start(planning.plan_frames(self._document.snapshot, stale, redo=False))
+        return self._start(planning.stale_frames(self._document.snapshot))
 
-    def _start(self, plan: Sequence[planning.PlannedSpan], end: int | None = None) -> Run:
-        work = [planned for planned in plan if planned.span.anchors and planned.wanted]
-        if not work:  # "up to date" would be untrue of an overwritten source
+    def update(self, further: Iterable[int] = ()) -> Run:
+        """Plan the stale frames and any `further` ones, within the undo step of the last edit to paint or cuts.
+
+        If history holds no such edit, the plan is empty.
+        """
+        steps = reversed(self._document.history.done)
+        cause = next((step for step in steps if any(name in ("paint", "cut_edits") for name, _ in step.others)), None)
+        if cause is None:
+            return Run(self._document, Step("Propagate", None), [])
+        return self._start([*planning.stale_frames(self._document.snapshot), *further], cause=cause)
+
+    def _start(self, frames: Iterable[int], end: int | None = None, cause: Step | None = None) -> Run:
+        now, step = self._document.snapshot, cause or Step("Propagate", None)
+        wanted = set(frames) - now.layout.keyframe_set
+        work = sorted(filter(now.layout.has_paint_for, wanted))
+        if not work and not cause:  # "up to date" would be untrue of an overwritten source
             self._document.source.check_unchanged()
-        # Frames of a shot without a keyframe go back to being unlabelled.
-        orphans = [
-            i
-            for planned in plan
-            if not planned.span.anchors
-            for i in planned.wanted
-            if i in self._document.contents.results
-        ]
-        step = Step("Propagate", None)
-        run = Run(self._document.store, self._document.snapshot, step, work, end, self._document.identify_frame)
-        if orphans:
+        run = Run(self._document, step, work, end, is_update=cause is not None)
+        # Frames of a shot without paint go back to being unlabelled.
+        if orphans := wanted.difference(work) & now.contents.results.keys():
             self._document.extend(step, {(name, index): None for index in orphans for name in ("results", "reviewed")})
         return run
 
@@ -65,14 +63,17 @@ class ResultEdits:
         if self._document.read_only or not edit.active or not (result := edit.admit(delivery, self._document.snapshot)):
             return False
         values: dict[Key, Any] = {("results", index): result}
-        if index in self._document.contents.reviewed and not (isinstance(edit, Correction) and edit.index == index):
+        if index in self._document.contents.reviewed and not delivery.stays_reviewed:
             values["reviewed", index] = None
-        self._document.extend(edit.step, values, in_batch=isinstance(edit, Run))
+        self._document.extend(edit.step, values, in_batch=True)
         return True
 
-    def finish(self, run: Run) -> None:
-        """End a run, whether it was completed, cancelled or failed. What it delivered stays, and is now saved."""
-        run.finished = True
-        store = self._document.store
-        if store.unsaved and not (store.refused or self._document.read_only):
-            self._document.apply({})
+    def finish(self, edit: BackgroundEdit) -> None:
+        """End a run or a correction, be it completed, cancelled or failed. What it delivered stays, and is saved."""
+        document = self._document
+        values = edit.last_changes(document.snapshot) if edit.active and not document.read_only else {}
+        edit.finished = True
+        if values:
+            document.extend(edit.step, values)
+        elif document.store.unsaved and not (document.store.refused or document.read_only):
+            document.apply({})

@@ -3,9 +3,10 @@
 import json
 import os
 import sqlite3
+import sys
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,6 @@ from ..runtime.errors import LabelPropError
 from .database import ask
 from .records import (
     DETACHED,
-    Basis,
     Blob,
     ClassRecord,
     Contents,
@@ -24,7 +24,6 @@ from .records import (
     FrameRecord,
     Identity,
     Key,
-    Link,
     Paint,
     Result,
     Role,
@@ -34,7 +33,8 @@ from .records import (
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LblP")
 
-# Detached paint is in `paint` and `scribbles` like any other, under the negative frame number of its `detached` row.
+# Detached paint is in these tables like any other, under the negative frame number of its `detached` row.
+_PAINT_TABLES = ("paint", "scribbles", "selections")
 TABLES = f"""
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
@@ -43,9 +43,10 @@ PRAGMA user_version = {FORMAT};
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE blobs (id INTEGER PRIMARY KEY, crc32 INTEGER, data BLOB);
 CREATE TABLE paint (frame INTEGER PRIMARY KEY, role TEXT, strokes INTEGER, strokes_size INTEGER, accepted INTEGER,
-    accepted_size INTEGER, areas TEXT, stamp INTEGER, lineage INTEGER, merges_seen INTEGER);
+    accepted_size INTEGER, areas TEXT, stamp INTEGER, merges_seen INTEGER);
 CREATE TABLE scribbles (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
-CREATE TABLE results (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, basis TEXT, stamp INTEGER,
+CREATE TABLE selections (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
+CREATE TABLE results (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL,
     merges_seen INTEGER, error REAL, class_errors BLOB);
 CREATE TABLE reviewed (frame INTEGER PRIMARY KEY);
 CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB);
@@ -56,7 +57,7 @@ COMMIT;
 DELETE_UNUSED_BLOBS = """
 DELETE FROM blobs WHERE id NOT IN (
     SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM scribbles
-    UNION SELECT pixels FROM results)
+    UNION SELECT pixels FROM selections UNION SELECT pixels FROM results)
 """
 
 
@@ -77,9 +78,6 @@ def _json(value: object) -> str:
     return json.dumps(value, default=lambda part: asdict(part) if is_dataclass(type(part)) else sorted(part))
 
 
-_basis_json = lru_cache(16)(_json)  # a whole span shares one
-
-
 def _put(database: sqlite3.Connection, table: str, *row: object) -> None:
     database.execute(f"INSERT OR REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", row)
 
@@ -88,8 +86,9 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     table, frame = key
     if table == "paint":
         write(database, ("scribbles", frame), value and value.scribbles)
+        write(database, ("selections", frame), value and value.selections)
     if key == DETACHED:
-        for each in ("detached", "paint", "scribbles"):
+        for each in ("detached", *_PAINT_TABLES):
             database.execute(f"DELETE FROM {each} WHERE frame < 0")
         for number, entry in enumerate(value, -len(value)):
             _put(database, table, number, entry.frame.digest, os.fsencode(entry.frame.name), entry.successor)
@@ -108,10 +107,10 @@ def _columns(value: object) -> tuple[object, ...]:
             return value.id, value.size
         case Paint():
             pixels = *_columns(value.strokes), *(_columns(value.accepted) or (None, None))
-            return value.role.value, *pixels, _json(value.areas), value.stamp, value.lineage, value.merges_seen
+            return value.role.value, *pixels, _json(value.areas), value.stamp, value.merges_seen
         case Result():
             summary = value.error, value.class_errors
-            return *_columns(value.pixels), _basis_json(value.basis), value.stamp, value.merges_seen, *summary
+            return *_columns(value.pixels), value.basis, value.revised, value.merges_seen, *summary
         case FrameRecord():
             return value.digest, os.fsencode(value.name)  # a file's name need not be valid UTF-8
     return ()
@@ -143,23 +142,23 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
 
     blob = cache(saved_blob)  # a copied keyframe shares its blobs
 
-    @cache
-    def basis(text: str) -> Basis:
-        before, after, link, touch_ups = json.loads(text)
-        return Basis(before, after, link and Link(*link), frozenset(touch_ups))
-
-    scribbles = {frame: blob(*pixels) for frame, *pixels in database.execute("SELECT * FROM scribbles")}
+    scribbles, selections = (
+        {frame: blob(*pixels) for frame, *pixels in database.execute(f"SELECT * FROM {table}")}
+        for table in _PAINT_TABLES[1:]
+    )
     for row in database.execute("SELECT * FROM paint"):
-        frame, role, strokes, size, accepted, accepted_size, areas, stamp, lineage, merges_seen = row
+        frame, role, strokes, size, accepted, accepted_size, areas, stamp, merges_seen = row
         layers = blob(strokes, size), accepted and blob(accepted, accepted_size)
         by_class = {int(class_id): area for class_id, area in json.loads(areas).items()}
-        contents.paint[frame] = Paint(Role(role), *layers, by_class, stamp, lineage, merges_seen, scribbles.get(frame))
+        contents.paint[frame] = Paint(
+            Role(role), *layers, by_class, stamp, merges_seen, scribbles.get(frame), selections.get(frame)
+        )
     contents.detached = tuple(
         DetachedPaint(contents.paint.pop(number), FrameRecord(digest, os.fsdecode(name)), successor)
         for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
     )
-    for frame, blob_id, size, text, *rest in database.execute("SELECT * FROM results"):
-        contents.results[frame] = Result(saved_blob(blob_id, size), basis(text), *rest)
+    for frame, blob_id, size, basis, *rest in database.execute("SELECT * FROM results"):
+        contents.results[frame] = Result(saved_blob(blob_id, size), sys.intern(basis), *rest)
     contents.reviewed = {frame: True for (frame,) in database.execute("SELECT * FROM reviewed")}
     for frame, digest, name in database.execute("SELECT * FROM frames"):
         contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import attrgetter
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..formats.labelling import FrameState
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Strokes
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes
+from ..labels.by_frame import ByFrame
 from ..labels.classes import LabelClass
 from ..labels.result import CERTAIN, FrameResult, with_paint
 from ..media import Source
 from . import codec
 from .layout import MOSTLY, Layout
-from .records import Basis, Contents, Link, Merges, Paint, Result
+from .records import Basis, Contents, Merges, Paint, Result
 from .store import Store
+
+if TYPE_CHECKING:
+    from ..propagation import Annotation
 
 STATES = tuple(FrameState)
 
@@ -38,7 +43,6 @@ class Snapshot:
         self.cuts, self.cuts_searched = layout.cuts, contents.found_cuts.complete
         self.keyframes = layout.keyframes
         self._store = store
-        self._fresh: dict[int, bool] = {}
 
     # States
 
@@ -98,39 +102,15 @@ class Snapshot:
 
     def is_fresh(self, index: int) -> bool:
         """Whether a frame that is not a keyframe has a result that is up to date."""
-        chain = []
-        while index not in self._fresh:
-            result = self.contents.results.get(index)
-            matches = result is not None and self._matches(index, result.basis)
-            if result and matches and result.basis.link:
-                chain.append(index)
-                index = result.basis.link.frame
-            else:
-                self._fresh[index] = matches
-        self._fresh.update(dict.fromkeys(chain, self._fresh[index]))
-        return self._fresh[index]
+        return index in self.contents.results and self.would_be_fresh(index, self.contents.results[index].basis)
 
     def would_be_fresh(self, index: int, basis: Basis) -> bool:
-        return self._matches(index, basis) and (basis.link is None or self.is_fresh(basis.link.frame))
-
-    def _matches(self, index: int, basis: Basis) -> bool:
-        span, link = self.layout.span_around(index), basis.link
-        return (
-            not self.is_keyframe(index)
-            and basis.before in (None, self.layout.stamp(span.before))
-            and basis.after in (None, self.layout.stamp(span.after))
-            and basis.touch_ups <= self.layout.lineages
-            and (link is None or (link.frame in span.frames and link == self.link_to(link.frame)))
-        )
-
-    def link_to(self, index: int) -> Link:
-        result = self.contents.results.get(index)
-        return Link(index, result.stamp if result else 0, self.layout.stamp(index))
+        return not self.is_keyframe(index) and basis == self.layout.basis(index)
 
     @property
-    def shots_without_keyframe(self) -> list[range]:
+    def shots_without_paint(self) -> list[range]:
         shots = (range(*edges) for edges in pairwise([0, *self.cuts, len(self.source)]))
-        return [shot for shot in shots if not self.layout.span_around(shot.start).anchors]
+        return [shot for shot in shots if not self.layout.has_paint_for(shot.start)]
 
     @property
     def mostly_void(self) -> bool:
@@ -165,9 +145,32 @@ class Snapshot:
         """What the annotator painted on the frame, with UNTOUCHED elsewhere, or None if nothing."""
         return self._layer(index, "strokes", deleted=UNTOUCHED)
 
+    def selections(self, index: int) -> Mask | None:
+        """Those of the strokes' pixels that are exact outlines and do not grow, or None if there are none."""
+        layer = self._layer(index, "selections", deleted=UNTOUCHED)
+        return None if layer is None else layer != UNTOUCHED
+
+    def brush_strokes(self, index: int) -> Strokes | None:
+        """The strokes without the selections."""
+        strokes, selections = self.strokes(index), self.selections(index)
+        return strokes if strokes is None or selections is None else np.where(selections, np.uint16(UNTOUCHED), strokes)
+
     def scribbles(self, index: int) -> Strokes | None:
-        """Those of the strokes from which the rest of the frame is filled."""
+        """Those of a keyframe's strokes from which its void was filled."""
         return self._layer(index, "scribbles", deleted=UNTOUCHED)
+
+    def annotation(self) -> "Annotation":
+        """All the paint, as the engine takes it. Masks are read when they are wanted."""
+        from ..propagation import Annotation
+
+        stroked = [index for index in self.layout.painted if not self.is_keyframe(index)]
+        selected = [index for index in stroked if self.contents.paint[index].selections]
+        return Annotation(
+            self.layout.index,
+            ByFrame(self.keyframes, self.labels),
+            ByFrame(stroked, lambda index: cast(Strokes, self.strokes(index))),
+            ByFrame(selected, lambda index: cast(Mask, self.selections(index))),
+        )
 
     def accepted_labels(self, index: int) -> Labels | None:
         """The labels under the strokes of a frame that was accepted, or filled from scribbles."""

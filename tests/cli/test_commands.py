@@ -187,6 +187,15 @@ def test_export_finds_the_project_of_a_source(folder, capsys, monkeypatch):
         assert "is a project, not a source" in capsys.readouterr().err
 
 
+def test_export_by_source_says_that_the_source_has_changed(folder, capsys, monkeypatch):
+    monkeypatch.setenv("LABELPROP_DATA", str(folder / "data"))
+    with Project.for_source(open_source("frames")) as project:
+        project.paint(0, Region(0, 0, np.ones((9, 9), bool)), project.add_class("car").id)
+    max((folder / "frames").iterdir()).unlink()
+    assert main(["export", "frames", "--out", "out"]) == 0
+    assert "from 7 frames to 6" in capsys.readouterr().err
+
+
 def imported_by(*words):
     code = "import sys, labelprop.cli\ntry: labelprop.cli.main()\nfinally: print(*sys.modules)"
     return set(subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True).stdout.split())

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QtMsgType
 
-from labelprop.gui import looking_ahead
-from labelprop.gui.commands import propagating
+from labelprop.gui import looking_ahead, updating
 from labelprop_core.labels.result import FrameResult
 from tests.gui.clips import BOX, DOUBTFUL_PATCH, WALL, sliding_box
 from tests.gui.driver import Driver
@@ -18,8 +17,9 @@ def new_driver(qapp, qtlog, caplog, tmp_path, monkeypatch):
     """Makes windows. The test fails if one leaks a thread, or logs an unexpected error or a warning of Qt's."""
     monkeypatch.setenv("LABELPROP_DATA", str(tmp_path / "data"))
     # A child process for every test would add nothing but time.
-    for module, name in ((propagating, "warm_up"), (looking_ahead, "warm_up"), (looking_ahead, "get_ready")):
+    for module, name in ((updating, "warm_up"), (looking_ahead, "warm_up"), (looking_ahead, "get_ready")):
         monkeypatch.setattr(module, name, lambda method, control: None)
+    monkeypatch.setattr(updating, "_PAUSE_MILLISECONDS", 10)
     threads, drivers = set(threading.enumerate()), []
 
     def make():
@@ -78,14 +78,14 @@ def propagated(keyed):
 def doubtful(keyed, truth, monkeypatch):
     """Propagated to the truth, but with DOUBTFUL_PATCH in doubt: most on frame 7, and less with distance from it."""
 
-    def results(footage, spans, anchors, **_):
-        for index in spans[0].frames:
+    def results(footage, annotation, sections, only, **_):
+        for index in only:
             ids = np.stack([truth[index], WALL + BOX - truth[index]]).astype(np.uint16)
             levels = np.zeros(ids.shape, np.uint8)
             levels[0] = 255
             levels[:, *DOUBTFUL_PATCH] = np.reshape([135 + 8 * abs(index - 7), 65], (2, 1, 1))
             yield FrameResult(index, ids, levels)
 
-    monkeypatch.setattr("labelprop_core.propagation.propagate_spans", results)
+    monkeypatch.setattr("labelprop_core.propagation.propagate_sections", results)
     keyed.press("Ctrl+B")
     return keyed

@@ -82,7 +82,12 @@ class Driver:
     def settle(self):
         """Wait for everything that the annotator would wait for."""
         queues = self.session.jobs, self.window.models.jobs
-        wait_until(lambda: all(job.lane in BACKGROUND_LANES for jobs in queues for job in jobs.running))
+        wait_until(
+            lambda: (
+                all(job.lane in BACKGROUND_LANES for jobs in queues for job in jobs.running)
+                and not self.window.updating.is_at_work
+            )
+        )
         QApplication.processEvents()
 
     def open(self, path):

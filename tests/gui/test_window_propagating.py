@@ -9,7 +9,6 @@ from labelprop.gui import warm_up
 from labelprop_core import propagation
 from labelprop_core.formats.labelling import FrameState
 from labelprop_core.labels.arrays import VOID
-from labelprop_core.labels.result import FrameResult
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import Cancelled
 from labelprop_core.scenes import street_scene
@@ -26,8 +25,9 @@ def states(driver):
 
 @pytest.fixture
 def held_up(monkeypatch):
-    """Holds a propagation up after its third frame, until the event is set."""
-    go_on, real = threading.Event(), propagation.propagate_spans
+    """Holds a propagation up after its third frame, until the event is set. There is no first look."""
+    monkeypatch.setattr(propagation, "first_look", lambda *_: [])
+    go_on, real = threading.Event(), propagation.propagate_sections
 
     def slow(*arguments, control, **options):
         for count, result in enumerate(real(*arguments, control=control, **options)):
@@ -35,7 +35,7 @@ def held_up(monkeypatch):
                 control.check()
             yield result
 
-    monkeypatch.setattr(propagation, "propagate_spans", slow)
+    monkeypatch.setattr(propagation, "propagate_sections", slow)
     return go_on
 
 
@@ -50,21 +50,6 @@ def test_groups_advance_both_ways_from_one_keyframe(blank):
     assert (states(blank), blank.session.index) == ("..ppppKppppp.", 2)
 
 
-@pytest.mark.parametrize("reviewed", [False, True])
-def test_a_group_keeps_the_doubt_of_the_frame_that_it_goes_on_from(doubtful, reviewed, monkeypatch):
-    def certain(footage, spans, anchors, **_):
-        return (FrameResult.certain(index, anchors[7]) for index in spans[0].frames)
-
-    monkeypatch.setattr(propagation, "propagate_spans", certain)
-    doubtful.session.choose(group=2)
-    doubtful.go_to(7)
-    doubtful.press(*["Y"] * reviewed, ".")
-
-    confidence = doubtful.snapshot.result(9).confidence
-    assert confidence[80, 110] == pytest.approx(1 if reviewed else 135 / 255, abs=0.03)
-    assert confidence[10, 10] == 1
-
-
 def test_a_selected_range_is_all_that_is_propagated(keyed):
     drag(keyed.timeline, [keyed.on_timeline(5), keyed.on_timeline(2)], modifiers=Modifier.ShiftModifier)
     keyed.press("Ctrl+B")
@@ -73,15 +58,53 @@ def test_a_selected_range_is_all_that_is_propagated(keyed):
     assert states(keyed) == "KpppppppppppK"
 
 
-def test_editing_a_keyframe_makes_just_its_spans_stale(propagated):
+def test_an_edit_is_followed_up_unasked_and_undone_in_one_step(propagated):
     propagated.go_to(6)
-    propagated.press("K", "Ctrl+B", "End")
-    propagated.stroke((5, 5))
+    propagated.press("K", "End")
+    before = [propagated.snapshot.labels(index) for index in range(13)]
+    propagated.stroke((5, 5), (5, 60), settle=False)
     assert states(propagated) == "KpppppAsssssK"
-    propagated.press("Left")
+    propagated.settle()
+    assert states(propagated) == "KpppppApppppK" and propagated.snapshot.labels(11)[5, 30] == BOX
+    propagated.press("Ctrl+Z", settle=False)
+    assert states(propagated) == "KpppppApppppK"
+    assert all(np.array_equal(propagated.snapshot.labels(index), before[index]) for index in range(13))
+
+
+def test_escape_leaves_frames_stale_until_they_are_refreshed(propagated):
+    propagated.stroke((5, 5), (5, 60), settle=False)
+    propagated.session.wait_for_strokes()
+    propagated.press("Esc", "Right")
     assert "Stale" in propagated.window.transport.state.text()
-    propagated.press("Ctrl+B")
-    assert "Propagated 5 frames" in propagated.message
+    propagated.press("Ctrl+R")
+    assert "Propagated 11 frames" in propagated.message
+
+
+def test_an_update_labels_no_frame_that_was_not_asked_for(keyed):
+    keyed.press(".")
+    keyed.stroke((5, 5), (5, 60))
+    assert states(keyed) == "Kppppt......K"
+
+
+def test_an_edit_restarts_a_propagation_without_losing_its_frames(keyed, held_up):
+    keyed.press("Ctrl+B", settle=False)
+    wait_until(lambda: states(keyed).count("p") == 3)
+    keyed.stroke((5, 5), (5, 60), settle=False)
+    held_up.set()
+    keyed.settle()
+    assert states(keyed) == "KpppppppppppK" and keyed.snapshot.labels(1)[5, 30] == BOX
+
+
+def test_quick_strokes_in_the_window_give_the_labels_of_the_command(propagated):
+    (crate,) = propagated.add_classes("crate")
+    for index, points in ((9, [(40, 50), (56, 70)]), (3, [(80, 10), (80, 12)]), (0, [(5, 5)])):
+        propagated.session.go_to(index)
+        propagated.stroke(*points, settle=False)
+    propagated.settle()
+    now, paint = propagated.snapshot, propagated.snapshot.annotation()
+    assert states(propagated) == "KpptppppptppK" and crate in now.labels(8)
+    for result in propagation.propagate(now.source, paint.keyframes, strokes=paint.strokes):
+        assert (result.labels == now.labels(result.index)).mean() >= 0.995
 
 
 def test_cancel_keeps_the_frames_so_far_and_undo_removes_them(keyed, held_up):
@@ -178,7 +201,7 @@ def test_the_next_doubtful_region_is_zoomed_to_and_reviewed_frames_are_passed_ov
     for _ in range(9):
         doubtful.press("N")
         visited.append(doubtful.session.index)
-    assert visited[0] == 1  # the frames near 7 wait, as a correction there spreads to them
+    assert visited[0] == 1  # the frames near 7 wait, as a correction there reaches them
     assert sorted(visited) == [1, 2, 3, 4, 5, 8, 9, 10, 11]
 
 

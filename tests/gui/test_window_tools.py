@@ -148,12 +148,39 @@ def test_scribbling_goes_on_where_it_left_off(blank, clip, truth, interruption):
         blank.stroke((10, 10), (10, 110))
         blank.go_to(0)
     assert np.array_equal(blank.labels, before)
-    assert blank.snapshot.state(0) == "painted"
+    assert blank.snapshot.state(0) == "touched-up"
     assert iou(before == BOX, truth[0] == BOX) < 0.6
     blank.press("G", "1")
     blank.session.choose(size=10)
     blank.stroke((10, 10), (10, 110), (85, 110))
     assert iou(blank.labels == BOX, truth[0] == BOX) > 0.9
+
+
+def test_one_key_labels_a_shot_from_scribbles(blank, truth):
+    blank.go_to(6)
+    blank.press("G")
+    blank.stroke((40, 42), (56, 58))
+    blank.press("1")
+    blank.stroke((85, 10), (10, 10), (10, 110), (85, 110))
+    blank.press("Ctrl+B")
+    assert blank.snapshot.keyframes == []
+    assert min(iou(blank.snapshot.labels(index) == BOX, truth[index] == BOX) for index in range(13)) > 0.7
+
+
+@pytest.mark.parametrize("key", ["Return", "Shift+Return"])
+def test_a_polygon_on_a_propagated_frame_does_not_grow(propagated, key):
+    (crate,) = propagated.add_classes("crate")
+    propagated.go_to(6)
+    propagated.press("P")
+    for corner in ((35.5, 37.5), (35.5, 57.5), (55.5, 57.5), (55.5, 37.5)):
+        propagated.stroke(corner)
+    propagated.canvas.setFocus()
+    propagated.press(key, settle=False)
+    propagated.session.wait_for_strokes()
+    assert (propagated.labels == crate).sum() == 400
+    assert np.array_equal(propagated.snapshot.selections(6), propagated.labels == crate)
+    propagated.settle()
+    assert propagated.snapshot.labels(7)[45, 50] == crate
 
 
 def test_a_scribble_with_nothing_to_fill_says_so(keyed):

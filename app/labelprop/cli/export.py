@@ -38,7 +38,7 @@ def _open(path: Path, control: "Control") -> "Project":
         source = on_failure.enter_context(open_source(path, control))
         if not (found := find_project(source)):
             raise LabelPropError(f"{path} has no project. Label it in the window first, or use `labelprop propagate`.")
-        project = Project.open(found, source, read_only=True)
+        project = Project.open(found, source, read_only=True, control=control)
         on_failure.pop_all()
     return project
 

@@ -8,9 +8,9 @@ from labelprop_core import formats
 from labelprop_core.formats.labelling import FrameState
 from labelprop_core.labels.arrays import VOID
 
-from .commands.propagating import LANE
 from .overlays import Overlay
 from .tools import TOOLS
+from .updating import PROPAGATION
 
 if TYPE_CHECKING:
     from .window import Window
@@ -36,7 +36,7 @@ class Action:
 
 
 def _idle(window: "Window") -> bool:
-    return not window.session.jobs.busy(LANE)
+    return not window.session.jobs.busy(PROPAGATION)
 
 
 def _a_class(window: "Window") -> bool:
@@ -186,7 +186,8 @@ MENUS: dict[str, list[Action | None]] = {
         Action("advance", "Advance by a group", lambda w: w.propagating.advance(1), ".", "chevron-double-right", _idle,
                tip="Carry this frame's labels over the next frames."),
         None,
-        Action("stop", "Stop propagating", lambda w: w.propagating.cancel(), needs=lambda w: not _idle(w)),
+        Action("stop", "Stop propagating", lambda w: w.propagating.cancel(),
+               needs=lambda w: not _idle(w) or w.updating.is_at_work),
     ],
     "Review": [
         Action("doubtful", "Next doubtful region", lambda w: w.reviewing.next_doubtful_region(), "N",
@@ -235,7 +236,7 @@ GESTURES = {
     "Space and drag, or middle drag": "Pan",
     "Wheel": "Zoom the picture or the timeline",
     "Ctrl and click": "Pick the class under the cursor",
-    "Shift and paint": "Touch up without re-optimising",
+    "Shift and brush": "Paint only the pixels that the brush covers",
     "Enter": "Paint the polygon or the selected object",
     "Backspace": "Take back the last corner or click",
     "Esc": "Drop what is half drawn, or stop propagating",

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Strokes
 from labelprop_core.paint import Region, paintable
 from labelprop_core.project import Correction, Delivery
-from labelprop_core.runtime.control import Control
+from labelprop_core.project.quick_fill import quick_fill
 
 from .overlays import Draft
 from .session import Session
@@ -20,6 +20,7 @@ Box: TypeAlias = tuple[slice, slice]
 
 class Painting(QObject):
     changed = Signal(object)  # the Box to draw again, or None for the whole picture
+    corrected = Signal(object)  # a Correction that has taken effect on its own frame
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -48,7 +49,7 @@ class Painting(QObject):
             self.draft.strokes[region.box][region.mask] = value
             self.changed.emit(region.box)
 
-    def paint(self, region: Region, index: int, class_id: int, only_void: bool, reoptimise: bool) -> None:
+    def paint(self, region: Region, index: int, class_id: int, only_void: bool, grows: bool) -> None:
         session = self.session
         if not region:
             return
@@ -56,12 +57,19 @@ class Painting(QObject):
             reason = "“Only over void” is on" if only_void else "the class there is locked"
             session.tell(f"Nothing was painted, because {reason}.")
             return
-        correction = session.project.paint(index, region, class_id, only_void=only_void)
-        if correction and reoptimise:
-            session.jobs.start(
-                "touch-up", lambda _: correction.effect(), partial(self._spread, correction), title="Touching up"
-            )
+        self.follow_up(session.project.paint(index, region, class_id, only_void=only_void, grows=grows))
         self.tell_if_hidden(class_id)
+
+    def follow_up(self, correction: Correction | None) -> None:
+        """Have paint take effect on its own frame, at once."""
+
+        def done(effect: Delivery | None) -> None:
+            if effect:
+                self.session.project.deliver(effect)
+            self.corrected.emit(correction)
+
+        if correction:
+            self.session.jobs.start("touch-up", lambda _: correction.effect(), done, title="Touching up")
 
     def tell_if_hidden(self, class_id: int) -> None:
         session = self.session
@@ -69,15 +77,10 @@ class Painting(QObject):
             show = {"Show it": lambda: session.project.hide_class(class_id, False)}
             session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)
 
-    def fill(self, strokes: Strokes, put_down: Callable[[Labels], None]) -> None:
+    def fill(self, strokes: Strokes, put_down: Callable[[Labels], None], earlier: Labels | None = None) -> None:
         """Grow strokes over this frame, on a worker. It is dropped if the frame is edited meanwhile."""
         session, frame = self.session, self.session.frames.now()
         paint = session.snapshot.contents.paint.get(frame.index)
-
-        def work(_: Control) -> Labels:
-            from labelprop_core.paint.scribbles import fill_from_scribbles
-
-            return fill_from_scribbles(frame.picture, strokes)
 
         def done(labels: Labels) -> None:
             now = session.snapshot
@@ -85,7 +88,9 @@ class Painting(QObject):
                 put_down(labels)
 
         session.jobs.cancel("scribbles")
-        session.jobs.start("scribbles", work, done, title="Filling the frame")
+        session.jobs.start(
+            "scribbles", lambda _: quick_fill(frame.picture, strokes, earlier), done, title="Filling the frame"
+        )
 
     def fill_gaps(self) -> None:
         """Give each void pixel the class of the paint that it goes with."""
@@ -107,14 +112,3 @@ class Painting(QObject):
         session = self.session
         labels = session.frames.now().labels if index == session.index else session.snapshot.labels(index)
         return paintable(region, labels, session.snapshot.locked, only_void)
-
-    def _spread(self, correction: Correction, effect: Delivery) -> None:
-        session, footage = self.session, self.session.footage
-        session.project.deliver(effect)
-        if correction.active:
-            session.jobs.stream(
-                "spread",
-                lambda control: correction.spread(footage, control),
-                session.project.deliver,
-                title="Spreading the touch-up",
-            )

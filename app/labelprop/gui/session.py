@@ -50,6 +50,7 @@ class Notice:
 class Session(QObject):
     opened = Signal()  # another project, or none
     edited = Signal()
+    paint_changed = Signal()  # or the cuts, so results may have gone stale
     leaving = Signal()  # the frame is about to change, so unfinished paint must be put down now
     moved = Signal()  # the frame's number, the selection or playback
     shown_changed = Signal()
@@ -227,3 +228,5 @@ class Session(QObject):
         if are_the_first or self.choices.class_id not in (*ids, VOID):
             self.choose(class_id=ids[0] if ids else VOID)
         self.edited.emit()
+        if change.of_paint:
+            self.paint_changed.emit()

@@ -73,14 +73,23 @@ def _run_child(method: str, control: Control) -> None:
 
 
 def _exercise(method: str) -> None:
+    import numpy as np
+
+    from labelprop_core.labels.arrays import UNTOUCHED
     from labelprop_core.methods.enlarge import enlarge
     from labelprop_core.paint import touchup
+    from labelprop_core.paint.scribbles import fill_from_scribbles
     from labelprop_core.propagation import propagate
     from labelprop_core.scenes import street_scene
 
-    scene = street_scene(frames=6, size=(64, 96))
-    for result in propagate(scene.frames, {0: scene.truth[0], 3: scene.truth[3]}, method=method):
-        enlarge(result, (96, 144))
+    scene = street_scene(frames=8, size=(64, 96))
+    strokes = {index: np.full((64, 96), UNTOUCHED, np.uint16) for index in (4, 6)}
+    for index, lines in strokes.items():
+        lines[4::8] = scene.truth[index][4::8]
+    for keyframes in ({0: scene.truth[0], 3: scene.truth[3]}, {}):
+        for result in propagate(scene.frames, keyframes, strokes=strokes, method=method):
+            enlarge(result, (96, 144))
+    fill_from_scribbles(scene.frames[4], strokes[4])
     touchup.warm_up()
 
 

@@ -21,6 +21,7 @@ from .models import Models
 from .session import Session
 from .theme import THEMES, apply_theme, icon
 from .tools.toolbox import Toolbox
+from .updating import Updating
 from .widgets.canvas import Canvas
 from .widgets.classes import ClassesPanel
 from .widgets.controls import label
@@ -49,6 +50,7 @@ class Window(QMainWindow):
     moving: Moving
     propagating: Propagating
     reviewing: Reviewing
+    updating: Updating
     canvas: Canvas
     classes: ClassesPanel
     transport: Transport
@@ -64,7 +66,8 @@ class Window(QMainWindow):
         self.documents, self.editing = Documents(session, self), Editing(session, self.toolbox)
         self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
         self.moving, self.reviewing = Moving(session), Reviewing(session)
-        self.propagating = Propagating(session, self.models)
+        self.updating = Updating(session, self.toolbox)
+        self.propagating = Propagating(session, self.models, self.updating)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.classes, self.inspector = ClassesPanel(session), Inspector(session)
         self.distribution = DistributionChart(session, self.canvas)

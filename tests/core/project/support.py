@@ -40,10 +40,11 @@ def guess(index, labels, level=190, runner_up=VOID):
 
 
 def worked(run):
-    """The run's deliveries, by a method that copies the nearest anchor."""
-    for span in run.spans:
-        for index in sorted(set(span.frames) & set(run.frames)):
-            yield run.pack(guess(index, run.anchors[min(span.anchors, key=lambda anchor: abs(anchor - index))]))
+    """The run's deliveries, by a method that copies the nearest keyframe, or else the nearest stroked frame."""
+    for section in run.sections:
+        for index in sorted(set(section.frames) & set(run.frames)):
+            nearest = min(section.span.anchors or section.stroked, key=lambda painted: abs(painted - index))
+            yield run.pack(guess(index, run.snapshot.labels(nearest)))
 
 
 def complete(project, run):
@@ -70,13 +71,13 @@ def everything(now):
         "results": [(result.ids.tobytes(), result.levels.tobytes()) for result in results],
         "strokes": [None if painted is None else painted.tobytes() for painted in strokes],
         "scribbles": [None if (each := now.scribbles(i)) is None else each.tobytes() for i in range(len(now.source))],
+        "selections": [None if (each := now.selections(i)) is None else each.tobytes() for i in range(len(now.source))],
         "errors": (now.error_curve().tobytes(), now.error_curve(1).tobytes()),
     }
 
 
 def ids_in_project(project):
-    """Every stamp, lineage and blob id."""
+    """Every stamp and blob id."""
     contents = project.snapshot().contents
     records = [*contents.paint.values(), *contents.results.values()]
-    lineages = {paint.lineage for paint in contents.paint.values()}
-    return lineages | {record.stamp for record in records} | {blob.id for record in records for blob in record.blobs}
+    return {paint.stamp for paint in contents.paint.values()} | {blob.id for record in records for blob in record.blobs}

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labelprop_core.formats import export
 from labelprop_core.labels.classes import default_classes
 from labelprop_core.media import ArraySource, SourceOverwritten, open_source
 from labelprop_core.motion import Footage
@@ -148,7 +149,7 @@ def test_cuts_reviews_and_groups_follow_too(clip):
         now = project.snapshot()
         assert (timeline(project), now.cuts, now.reviewed, now.cuts_searched) == ("..Kpppp..", [7, 8], {5}, False)
         project.paint(4, block(), 1)
-        assert timeline(project) == "..KpTss.."
+        assert timeline(project) == "..Kssss.."
 
 
 def test_of_equal_pictures_each_file_keeps_its_own_labels(tmp_path):
@@ -208,3 +209,11 @@ def test_an_overwritten_source_is_not_called_up_to_date(clip, path):
         write_images(clip, {2: PICTURES[20]})
         with pytest.raises(SourceOverwritten):
             project.propagate()
+
+
+def test_nothing_is_exported_from_a_source_that_was_overwritten(clip, path, tmp_path):
+    with Project.open(path) as project:
+        write(clip, range(8, 16), range(8))
+        with pytest.raises(SourceOverwritten):
+            export(project.snapshot(), tmp_path / "out")
+    assert not (tmp_path / "out").exists()

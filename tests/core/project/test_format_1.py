@@ -71,7 +71,7 @@ def test_groups_and_scribbles_are_whole_and_still_go_stale_together(folder):
             assert np.array_equal(now.scribbles(index) == 3, block().whole(SIZE))
             assert np.array_equal(now.labels(index), np.where(block().whole(SIZE), 3, halves(2, 1)))
         project.paint(3, block(9, 9), 3)
-        assert timeline(project) == "KppTsss...K...K."
+        assert timeline(project) == "Kssssss...K...K."
 
 
 @pytest.mark.parametrize("name", ["clip", "groups"])
@@ -163,7 +163,7 @@ def test_copies_of_format_1_share_ids_only_for_what_they_share(folder):
     with Project.open(ours) as one, Project.open(theirs) as other:
         paint = one.snapshot().contents.paint
         changed = [each for each in paint.values() if each.strokes is paint[0].strokes]  # and its copies
-        own = {own_id for each in changed for own_id in (each.stamp, each.lineage, each.strokes.id)}
+        own = {own_id for each in changed for own_id in (each.stamp, each.strokes.id)}
         assert ids_in_project(one) - ids_in_project(other) == own
 
 

@@ -65,6 +65,7 @@ def test_the_eraser_paints_void_and_taking_back_uncovers(filled):
 
 def test_an_accepted_frame_is_as_shown_and_remembers_which_pixels_were_painted(filled):
     filled.paint(4, block(), 3)
+    complete(filled, filled.refresh_stale())
     shown = filled.snapshot().labels(4)
     filled.accept(4)
     assert timeline(filled) == "KsssAsssssKpppppppppK"
@@ -120,10 +121,33 @@ def test_a_stroke_that_changes_nothing_is_no_step(project):
 
 
 def test_a_fill_can_join_the_step_of_its_scribble(project):
-    project.scribble(2, block(), 1)
+    project.set_keyframe(2, halves(1, VOID))
+    project.scribble(2, block(2, 20), 2)
     project.fill(2, halves())
     assert project.undo() == 2
-    assert project.snapshot().keyframes == []
+    assert np.array_equal(project.snapshot().labels(2), halves(1, VOID))
+
+
+def test_scribbles_make_no_keyframe_and_are_enough_for_a_shot(project):
+    project.add_cut(15)
+    project.paint(4, block(9, 9), 3)
+    for class_id, left in ((1, 2), (2, 20)):
+        project.scribble(4, block(2, left), class_id)
+    project.paint(9, block(), 3)
+    assert timeline(project) == "....T....T..........."
+    assert np.array_equal(project.snapshot().selections(4), block(9, 9).whole(SIZE))
+    complete(project, project.propagate())
+    assert timeline(project) == "ppppTppppTppppp......"
+    project.accept(4)
+    assert project.snapshot().keyframes == [4]
+
+
+def test_a_selection_is_stored_as_one_until_a_brush_covers_it(filled):
+    filled.paint(3, block(width=6), 3, grows=False)
+    filled.paint(3, block(), 2)
+    filled.take_back(3, block(2, 7))
+    assert np.array_equal(filled.snapshot().selections(3), block(2, 5, 3, 2).whole(SIZE))
+    assert np.array_equal(filled.snapshot().brush_strokes(3), np.where(block().whole(SIZE), 2, UNTOUCHED))
 
 
 def test_an_import_is_one_step_and_adds_the_classes_it_needs(project):

@@ -1,8 +1,11 @@
+from random import Random
+
 import numpy as np
 import pytest
 
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.labels.spans import Span
+from labelprop_core.project.layout import Layout
 from labelprop_core.runtime.errors import LabelPropError
 from tests.core.project.support import block, complete, everything, halves, new_project, timeline, worked
 
@@ -17,10 +20,10 @@ def groups(project):
 
 
 def test_editing_a_keyframe_makes_only_its_spans_stale_and_only_those_are_redone(filled):
-    filled.paint(20, block(), 3)
+    filled.paint(20, block(), 2)
     assert timeline(filled) == "KpppppppppKsssssssssK"
     for run in (filled.propagate(), filled.refresh_stale()):
-        assert run.spans == [Span(range(11, 20), 10, 20)]
+        assert run.frames == list(range(11, 20))
     complete(filled, run)
     assert timeline(filled) == "KpppppppppKpppppppppK"
     assert filled.propagate().frames == []
@@ -38,45 +41,89 @@ def test_filling_from_a_keyframe_joins_it_to_its_neighbour(project):
     for index in (5, 12):
         project.set_keyframe(index, halves())
     for index in (5, 8, 12):
-        assert project.fill_between(index).spans == [Span(range(6, 12), 5, 12)]
+        assert [each.span for each in project.fill_between(index).sections] == [Span(range(6, 12), 5, 12)]
 
 
-def test_a_range_uses_nearby_keyframes_and_changes_nothing_outside(tmp_path):
+def test_a_range_changes_nothing_outside(tmp_path):
     with new_project(tmp_path / "long.labelprop", frames=500) as project:
         for index in (0, 20, 499):
             project.set_keyframe(index, halves())
-        assert project.propagate(range(21, 30)).spans == [Span(range(21, 30), 20, None)]
-        assert project.propagate(range(480, 490)).spans == [Span(range(480, 499), None, 499)]
         run = project.propagate(range(5, 9))
-        assert run.spans == [Span(range(1, 20), 0, 20)]
         complete(project, run)
         assert timeline(project).startswith("K....pppp...........K.")
 
 
-def test_a_group_goes_on_from_the_touched_up_frame_before_it(groups):
-    groups.paint(15, block(), 3)
-    run = groups.advance(15, 3)
-    assert (run.spans, run.end) == ([Span(range(16, 19), 15, None)], 18)
-    complete(groups, run)
-    assert groups.snapshot().labels(18)[3, 3] == 3 and groups.snapshot().keyframes == [0]
-
-
-def test_an_edit_makes_the_groups_that_depend_on_it_stale(groups):
+def test_a_stroke_makes_its_whole_section_stale_and_an_update_joins_its_step(groups):
+    before = everything(groups.snapshot())
     groups.paint(5, block(), 3)
-    assert timeline(groups) == "KppppTssssssssss....."
-    run = groups.refresh_stale()
-    assert run.spans == [Span(range(6, 16), 5, None)]
-    complete(groups, run)
-    assert timeline(groups) == "KppppTpppppppppp....."
-    groups.paint(0, block(), 3)
     assert timeline(groups) == "Ksssssssssssssss....."
+    groups.rename_class(1, "road")
+    complete(groups, groups.update([17]))
+    assert timeline(groups) == "KppppTpppppppppp.p..."
+    groups.undo()
+    assert groups.undo() == 5 and everything(groups.snapshot()) == before
 
 
-def test_accepting_the_end_of_a_group_leaves_the_reviewed_frames_alone(groups):
-    groups.accept(15)
-    assert timeline(groups) == "KppppppppppppppA....."
-    groups.accept(7)
-    assert timeline(groups) == "KppppppAsssssssA....."
+def test_an_update_after_undo_leaves_the_step_to_be_redone(filled):
+    for index in (3, 4):
+        filled.paint(index, block(), 2)
+    complete(filled, filled.update())
+    filled.undo()
+    complete(filled, filled.update())
+    assert timeline(filled) == "KppTppppppKpppppppppK"
+    filled.redo()
+    assert timeline(filled) == "KppTTpppppKpppppppppK"
+
+
+def test_an_update_keeps_the_reviewed_marks_of_frames_that_it_leaves_as_they_are(filled):
+    filled.set_reviewed(range(1, 10))
+    filled.paint(0, block(), 2)
+    complete(filled, filled.update())
+    assert filled.snapshot().reviewed == {6, 7, 8, 9}
+
+
+def test_a_span_goes_stale_with_the_frame_that_it_learns_a_class_from(filled):
+    filled.paint(20, block(), 3)
+    assert timeline(filled) == "KsssssssssKsssssssssK"
+    complete(filled, filled.update())
+    filled.merge_class(3, 1)
+    assert timeline(filled) == "KpppppppppKpppppppppK"
+
+
+def test_bases_that_are_taken_over_from_edit_to_edit_are_the_right_ones(tmp_path):
+    random, frames = Random(0), 600
+    with new_project(tmp_path / "long.labelprop", frames) as project:
+        project.add_cut(580)
+        for turn in range(150):
+            index, class_id = random.randrange(frames), random.choice([1, 2] * 8 + [3])
+            if index in project.snapshot().contents.paint:
+                project.delete_keyframe(index)
+            elif index < 300 and turn % 2:
+                project.set_keyframe(index, halves(1, class_id))
+            else:
+                project.scribble(index, block(), class_id)
+            now = project.snapshot()
+            anew, starts = (
+                Layout(now.contents),
+                [each.frames.start for each in now.layout.index.sections(range(frames))],
+            )
+            assert list(map(now.layout.basis, starts)) == list(map(anew.basis, starts))
+
+
+def test_an_edit_looks_at_no_more_sections_in_a_video_with_more_paint(tmp_path, monkeypatch):
+    digested, real, counts = [], Layout._digest, []
+    monkeypatch.setattr(Layout, "_digest", lambda *arguments: digested.append(1) or real(*arguments))
+    for frames in (600, 3000):
+        with new_project(tmp_path / f"{frames}.labelprop", frames) as project:
+            project.import_keyframes(project.prepare_keyframes(dict.fromkeys(range(0, frames, 10), halves())))
+            project.snapshot().layout.basis(1)
+            for _ in range(2):
+                digested.clear()
+                project.paint(300, block(), 1 + len(project.history.done) % 2)
+                for index in range(1, frames, 10):
+                    project.snapshot().layout.basis(index)
+            counts.append(len(digested))
+    assert counts[0] == counts[1] < 50
 
 
 def test_advancing_from_a_stale_frame_catches_up_first(groups):
@@ -85,8 +132,8 @@ def test_advancing_from_a_stale_frame_catches_up_first(groups):
     assert timeline(groups) == "KppppTpppppppppppp..."
 
 
-def test_turning_round_keeps_the_frame_that_the_group_came_from(groups):
-    assert complete(groups, groups.advance(15, -5)) == [11, 12, 13, 14]
+def test_turning_round_labels_the_group_before(groups):
+    assert complete(groups, groups.advance(15, -5)) == [10, 11, 12, 13, 14]
     assert timeline(groups) == "Kppppppppppppppp....."
 
 
@@ -94,7 +141,7 @@ def test_groups_stop_at_keyframes_and_cuts(project):
     for index in (7, 10):
         project.set_keyframe(index, halves())
     project.add_cut(13)
-    assert project.advance(10, -5).spans == [Span(range(8, 10), 7, 10)]
+    assert project.advance(10, -5).frames == [8, 9]
     assert [project.advance(10, count).end for count in (-5, 5)] == [7, 12]
     complete(project, project.advance(10))
     with pytest.raises(LabelPropError, match="end of its shot"):
@@ -106,7 +153,7 @@ def test_labels_never_cross_a_cut(project):
     complete(project, project.propagate())
     project.set_found_cuts([15])
     assert timeline(project) == "Kppppppppppppppssssss"
-    assert project.snapshot().shots_without_keyframe == [range(15, 21)]
+    assert project.snapshot().shots_without_paint == [range(15, 21)]
     complete(project, project.propagate())
     assert timeline(project) == "Kpppppppppppppp......"
     assert (project.snapshot().labels(15) == VOID).all()
@@ -126,17 +173,16 @@ def test_results_that_an_edit_has_overtaken_are_dropped(project):
     for index in (0, 10, 20):
         project.set_keyframe(index, halves())
     run = project.propagate()
-    project.paint(0, block(), 3)
+    project.paint(0, block(), 2)
+    assert run.is_overtaken(project.snapshot())
     assert complete(project, run) == list(range(11, 20))
 
 
-def test_a_result_that_missed_its_frames_stroke_is_stale(project):
+def test_a_result_that_missed_a_stroke_of_its_section_is_dropped(project):
     project.set_keyframe(0, halves())
     run = project.advance(0)
     project.paint(2, block(), 3)
-    complete(project, run)
-    assert timeline(project).startswith("Kpsppp.")
-    assert project.snapshot().labels(2)[3, 3] == 3
+    assert complete(project, run) == [] and run.remaining == {1, 2, 3, 4, 5}
 
 
 def test_a_propagation_is_one_step_even_with_edits_in_between(project):

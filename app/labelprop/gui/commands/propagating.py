@@ -1,29 +1,27 @@
 """Starting and stopping propagations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from labelprop_core.methods import DEFAULT_METHOD, METHODS, missing_models
-from labelprop_core.project import Delivery, Run
-from labelprop_core.runtime.control import Control
+from labelprop_core.methods import DEFAULT_METHOD, missing_models
+from labelprop_core.project import Run
 
 from ..looking_ahead import find_cuts
-from ..models import Models, load
+from ..models import Models
 from ..session import Session
-from ..warm_up import warm_up
+from ..updating import PROPAGATION, Updating, work_of
 from ..words import counted, frame_range
-
-LANE = "propagation"
 
 
 class Propagating(QObject):
-    def __init__(self, session: Session, models: Models) -> None:
+    def __init__(self, session: Session, models: Models, updating: Updating) -> None:
         super().__init__(session)
-        self._session, self._models = session, models
+        self._session, self._models, self._updating = session, models, updating
         self._run: Run | None = None
         session.edited.connect(self._stop_if_undone)
+        session.paint_changed.connect(self._hand_over_if_overtaken)
 
     def choose_method(self, name: str) -> None:
         self._models.choose_method(name)
@@ -43,7 +41,9 @@ class Propagating(QObject):
         self._start(self._session.project.refresh_stale)
 
     def cancel(self) -> None:
-        self._session.jobs.cancel(LANE)
+        """Stop what was asked for, and bringing frames up to date too."""
+        self._session.jobs.cancel(PROPAGATION)
+        self._updating.cancel()
 
     def _start(self, plan: Callable[[], Run], follow: bool = False) -> None:
         session = self._session
@@ -57,7 +57,7 @@ class Propagating(QObject):
     def _look_for_cuts(self, plan: Callable[[], Run], followed: int | None) -> None:
         """Labels must not cross a cut, and a long video's own search may not have got this far yet."""
         session, project = self._session, self._session.project
-        self.cancel()
+        session.jobs.cancel(PROPAGATION)
         run = plan()
         if session.snapshot.cuts_searched or not run.frames:
             self._launch(run, followed)
@@ -69,19 +69,12 @@ class Propagating(QObject):
             project.set_found_cuts(cuts, None if len(frames) == session.length else frames)
             self._launch(plan(), followed)
 
-        session.jobs.start(LANE, partial(find_cuts, project.source, frames), found, title="Looking for shot cuts")
+        session.jobs.start(
+            PROPAGATION, partial(find_cuts, project.source, frames), found, title="Looking for shot cuts"
+        )
 
     def _launch(self, run: Run, followed: int | None) -> None:
-        session, project, footage = self._session, self._session.project, self._session.footage
-        method = session.choices.method
-
-        def work(control: Control) -> Iterator[Delivery]:
-            warm_up(method, control)
-            for model in METHODS[method].models:
-                load(model, control)
-            for delivery in run.deliveries(footage, method, control):
-                control.notice("")  # whatever held the first frames up is over
-                yield delivery
+        session, project = self._session, self._session.project
 
         def ended() -> None:
             self._run = None
@@ -96,7 +89,8 @@ class Propagating(QObject):
         if run.frames:
             self._run = run
             title = f"Propagating {counted(len(run.frames), 'frame')}"
-            session.jobs.stream(LANE, work, project.deliver, done, title=title, ended=ended)
+            self._updating.make_way()
+            session.jobs.stream(PROPAGATION, work_of(run, session), project.deliver, done, title=title, ended=ended)
         else:
             ended()
             done()
@@ -105,9 +99,9 @@ class Propagating(QObject):
         session = self._session
         text = f"Propagated {counted(len(run.frames), 'frame')}." if run.frames else "These frames are up to date."
         offers: dict[str, Callable[[], object]] = {}
-        if bare := session.snapshot.shots_without_keyframe:
+        if bare := session.snapshot.shots_without_paint:
             more = f" and {counted(len(bare) - 1, 'other shot')}" if len(bare) > 1 else ""
-            text += f" Labels never cross a cut, so {frame_range(bare[0])}{more} stay void until they have a keyframe."
+            text += f" Labels never cross a cut, so {frame_range(bare[0])}{more} stay void until they have paint."
             offers["Go there"] = partial(session.go_to, bare[0].start)
         elif run.frames:
             text += " Press N to see the most doubtful region."
@@ -117,4 +111,10 @@ class Propagating(QObject):
 
     def _stop_if_undone(self) -> None:
         if self._run and not self._run.active:
-            self.cancel()
+            self._session.jobs.cancel(PROPAGATION)
+
+    def _hand_over_if_overtaken(self) -> None:
+        """The frames that were asked for are then labelled from the new paint."""
+        if self._run and self._run.is_overtaken(self._session.snapshot):
+            self._updating.take_over(self._run.remaining)
+            self._session.jobs.cancel(PROPAGATION)

@@ -11,7 +11,7 @@ from labelprop_core.project import Snapshot
 from labelprop_core.runtime.control import Control
 
 from ..session import Session
-from .propagating import LANE
+from ..updating import PROPAGATION
 
 _REGIONS_A_FRAME = 3
 
@@ -81,7 +81,7 @@ class Reviewing(QObject):
         self._tour = None
 
     def _start_again_after_propagating(self) -> None:
-        if self._session.jobs.busy(LANE):
+        if self._session.jobs.busy(PROPAGATION):
             self._start_again()
 
     def _visit(self, index: int, area: QRectF, remark: str) -> None:

@@ -18,7 +18,7 @@ class Pointer:
     point: Point
     zoom: float = 1.0
     secondary: bool = False  # the right button
-    plain: bool = False  # Shift is down: paint without re-optimising
+    plain: bool = False  # Shift is down: a brush paints only what it covers
 
     def is_near(self, point: Point, screen_pixels: float) -> bool:
         return abs(complex(*self.point) - complex(*point)) * self.zoom <= screen_pixels
@@ -45,7 +45,7 @@ class Tool:
 
     def release(self, pointer: Pointer) -> None: ...
 
-    def finish(self, plain: bool = False) -> None:
+    def finish(self) -> None:
         """Put down whatever is half done."""
 
     def cancel(self) -> bool:
@@ -82,8 +82,8 @@ class Tool:
     def is_inside(self, point: Point) -> bool:
         return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]
 
-    def paint(self, region: Region, plain: bool) -> None:
-        self.painting.paint(region, self.session.index, self.class_id, self.only_void, not plain)
+    def paint(self, region: Region, grows: bool = False) -> None:
+        self.painting.paint(region, self.session.index, self.class_id, self.only_void, grows)
 
 
 def on_screen(point: Point, viewport: Viewport) -> QPointF:

@@ -38,9 +38,12 @@ class Brush(Tool):
 
     def release(self, pointer: Pointer) -> None:
         self.drag(pointer)
-        self.finish(pointer.plain)
+        self._end(pointer.plain)
 
-    def finish(self, plain: bool = False) -> None:
+    def finish(self) -> None:
+        self._end(plain=False)
+
+    def _end(self, plain: bool) -> None:
         stroke = self._stroke
         if self.cancel() and stroke:
             self.put_down(stroke, plain)
@@ -60,7 +63,7 @@ class Brush(Tool):
         self.painting.preview(piece, self.class_id, self.only_void)
 
     def put_down(self, stroke: Region, plain: bool) -> None:
-        self.paint(stroke, plain)
+        self.paint(stroke, grows=not plain)
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
         if pointer:

@@ -13,7 +13,7 @@ class Fill(Tool):
         if self.is_inside(pointer.point):
             frame = self.session.frames.now()
             region = flood_fill(frame.picture, pointer.point, self.session.choices.tolerance, frame.labels)
-            self.paint(region, pointer.plain)
+            self.paint(region)
 
 
 class Relabel(Tool):
@@ -22,7 +22,7 @@ class Relabel(Tool):
 
     def press(self, pointer: Pointer) -> None:
         if self.is_inside(pointer.point):
-            self.paint(connected_region(self.session.frames.now().labels, pointer.point), pointer.plain)
+            self.paint(connected_region(self.session.frames.now().labels, pointer.point))
 
 
 class Picker(Tool):

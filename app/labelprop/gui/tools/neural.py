@@ -117,18 +117,18 @@ class ClickToSelect(Tool):
             self._prompts.append(neural.Click(*start, not pointer.secondary))
         self._ask()
 
-    def finish(self, plain: bool = False) -> None:
+    def finish(self) -> None:
         """An answer that is still to come is painted on this frame, wherever the annotator is by then."""
         selected, asking, session = self._selected, self._asking() if self._prompts else None, self.session
         self.cancel()
         if selected is not None:
-            self.paint(selected, plain)
+            self.paint(selected)
         elif asking:
             index, class_id, only_void = session.index, self.class_id, self.only_void
             session.jobs.start(
                 "selection",
                 asking,
-                lambda region: self.painting.paint(region, index, class_id, only_void, not plain),
+                lambda region: self.painting.paint(region, index, class_id, only_void, grows=False),
                 title="Painting the selection",
             )
 

@@ -30,12 +30,12 @@ class Lasso(Tool):
             self._corners.append(pointer.point)
 
     def release(self, pointer: Pointer) -> None:
-        self.finish(pointer.plain)
+        self.finish()
 
-    def finish(self, plain: bool = False) -> None:
+    def finish(self) -> None:
         corners, self._corners = self._corners, []
         if len(corners) >= 3:
-            self.paint(polygon(corners, self.size), plain)
+            self.paint(polygon(corners, self.size))
 
     def cancel(self) -> bool:
         corners, self._corners = self._corners, []
@@ -80,7 +80,7 @@ class Polygon(Lasso):
     def release(self, pointer: Pointer) -> None:
         self._held = None
         if self._closes:
-            self.finish(pointer.plain)
+            self.finish()
 
     def step_back(self) -> bool:
         return bool(self._corners and self._corners.pop())

@@ -63,6 +63,9 @@ class SuperpixelBrush(Brush):
         touched = super().covered(points) if "size" in self.options else brush(points, 0.5, self.size)
         return self._regions.under(touched) if self._regions else touched
 
+    def put_down(self, stroke: Region, plain: bool) -> None:
+        self.paint(stroke)
+
     def _found(self, regions: Segments) -> None:
         self._regions = self._recent[self._asked] = regions
         self.painting.show_regions(regions.ids)

@@ -2,22 +2,22 @@
 
 from functools import partial
 
-import numpy as np
-
-from labelprop_core.labels.arrays import UNTOUCHED, VOID, ids_in
+from labelprop_core.labels.arrays import VOID
 from labelprop_core.paint import Region, paintable
+from labelprop_core.project.quick_fill import can_fill
 
 from ..overlays import Draft
 from .brushes import Brush
 
 
 class Scribbles(Brush):
-    hint = "Stroke each region in its class. Two classes or more fill the frame. A propagated one is touched up."
+    hint = "Stroke each region in its class. Two classes or more fill the frame, and Ctrl+B then labels the shot."
     options = ("size",)
 
     def refresh(self) -> None:
         if not self.is_under_way:
-            scribbles = self.session.snapshot.scribbles(self.session.index)
+            snapshot, index = self.session.snapshot, self.session.index
+            scribbles = snapshot.scribbles(index) if snapshot.is_keyframe(index) else snapshot.brush_strokes(index)
             self.painting.show(None if scribbles is None else Draft(scribbles.copy(), solid=True))
 
     def preview(self, piece: Region) -> None:
@@ -26,7 +26,7 @@ class Scribbles(Brush):
     def put_down(self, stroke: Region, plain: bool) -> None:
         session, index = self.session, self.session.index
         labels, locked = session.frames.now().labels, session.snapshot.locked
-        if session.project.takes_touch_ups(index) or not paintable(stroke, labels, locked):
+        if (plain and session.project.takes_touch_ups(index)) or not paintable(stroke, labels, locked):
             super().put_down(stroke, plain)
         elif session.snapshot.is_keyframe(index) and session.snapshot.scribbles(index) is None and VOID not in labels:
             super().put_down(stroke, plain)
@@ -34,13 +34,13 @@ class Scribbles(Brush):
                 "Only the stroke was painted: scribbles fill void, and this keyframe has none. Erase a part first."
             )
         else:
-            session.project.scribble(index, stroke, self.class_id)
+            self.painting.follow_up(session.project.scribble(index, stroke, self.class_id))
             self.painting.tell_if_hidden(self.class_id)
-            self._fill()
+            self._fill_keyframe()
         self.refresh()
 
-    def _fill(self) -> None:
+    def _fill_keyframe(self) -> None:
         session, index = self.session, self.session.index
         scribbles = session.snapshot.scribbles(index)
-        if scribbles is not None and len(np.setdiff1d(ids_in(scribbles), [UNTOUCHED])) > 1:
-            self.painting.fill(scribbles, partial(session.project.fill, index))
+        if session.snapshot.is_keyframe(index) and scribbles is not None and can_fill(scribbles):
+            self.painting.fill(scribbles, partial(session.project.fill, index), session.snapshot.accepted_labels(index))

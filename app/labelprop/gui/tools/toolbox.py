@@ -28,6 +28,10 @@ class Toolbox(QObject):
     def tool(self) -> Tool:
         return self._tools[self._session.choices.tool]
 
+    @property
+    def is_pressed(self) -> bool:
+        return self._pressed is not None
+
     def pick_up(self, name: str) -> None:
         entry, presses = TOOLS[name], self._presses
 
@@ -68,10 +72,10 @@ class Toolbox(QObject):
             tool.release(pointer)
             self.gestured.emit()
 
-    def finish(self, plain: bool = False) -> None:
+    def finish(self) -> None:
         self._pressed = None
         with self._session.guarded():
-            self.tool.finish(plain)
+            self.tool.finish()
         self._gesture_changed()
 
     def cancel(self) -> bool:

@@ -171,7 +171,7 @@ class Canvas(QWidget):
             if event.key() == Key.Key_Space:
                 self._space_is_down = True
             elif event.key() in (Key.Key_Return, Key.Key_Enter):
-                self._toolbox.finish(bool(event.modifiers() & Modifier.ShiftModifier))
+                self._toolbox.finish()
             elif event.key() == Key.Key_Backspace:
                 self._toolbox.step_back()
             elif event.key() == Key.Key_Escape and not self._toolbox.cancel():
