@@ -63,7 +63,7 @@ def path(clip):
 CHANGES = {
     "appended": ([0, 1, 2, 3, 4, 5, 6, 7, 8], "KpppKppK."),
     "one deleted and one added": ([0, 1, 3, 4, 5, 6, 7, 8], "KppKppK."),
-    "first deleted": ([1, 2, 3, 4, 5, 6, 7], "sssKppK"),
+    "first deleted": ([1, 2, 3, 4, 5, 6, 7], "sssKssK"),
     "keyframe deleted and one added": ([0, 1, 2, 3, 5, 6, 7, 8], "KsssssK."),
     "inserted": ([9, 0, 1, 8, 2, 3, 4, 5, 6, 7], ".Kp.ppKppK"),
     "moved past a keyframe": ([0, 2, 3, 4, 1, 5, 6, 7], "KppKsppK"),

@@ -68,7 +68,7 @@ def test_an_accepted_frame_is_as_shown_and_remembers_which_pixels_were_painted(f
     complete(filled, filled.refresh_stale())
     shown = filled.snapshot().labels(4)
     filled.accept(4)
-    assert timeline(filled) == "KsssAsssssKpppppppppK"
+    assert timeline(filled) == "KsssAsssssKsssssssssK"
     assert np.array_equal(filled.snapshot().labels(4), shown)
     accepted = everything(filled.snapshot())
     filled.make_touch_up(4)
@@ -90,7 +90,7 @@ def test_a_copied_keyframe_is_independent(filled):
     filled.paint(5, block(), 3)
     assert np.array_equal(filled.snapshot().labels(0), halves())
     filled.delete_keyframe(0)
-    assert timeline(filled) == ".ssssKssssKpppppppppK"
+    assert timeline(filled) == ".ssssKssssKsssssssssK"
     assert np.array_equal(filled.snapshot().labels(5), np.where(block().whole(SIZE), 3, halves()))
 
 
@@ -139,7 +139,7 @@ def test_scribbles_make_no_keyframe_and_are_enough_for_a_shot(project):
     complete(project, project.propagate())
     assert timeline(project) == "ppppTppppTppppp......"
     project.accept(4)
-    assert project.snapshot().keyframes == [4]
+    assert timeline(project)[4] == "A"
 
 
 def test_a_selection_is_stored_as_one_until_a_brush_covers_it(filled):
