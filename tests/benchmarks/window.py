@@ -1,5 +1,6 @@
 """How quickly the window answers, on 1080p video. Times run from the event to the end of the repaint.
 
+The targets for edits are for `--size 960x720 first_labels edits`, with motion cached.
 It draws offscreen unless QT_QPA_PLATFORM says otherwise.
 """
 
@@ -8,6 +9,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +19,8 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from labelprop.gui.application import keep_collections_short, make_application
+from labelprop_core.motion import Footage
+from labelprop_core.project import STATES
 from labelprop_core.scenes import street_scene
 from tests.gui.driver import Driver, mouse
 from tests.videos import remux, write_video
@@ -131,6 +135,7 @@ class Bench:
         report("brush to screen", moves, 16)
         report("putting a stroke down, saved", releases, 50)
         report("undo", [timed(self.window.editing.undo) for _ in releases], 50)
+        until(self.settled)
 
     def stroke_in(self, labels, class_id):
         """A short stroke in the middle of a class."""
@@ -138,17 +143,71 @@ class Bench:
         middle = np.array(np.unravel_index(depth.argmax(), depth.shape))
         return middle - depth.max() / 3, middle + depth.max() / 3
 
+    def settled(self):
+        return not (self.window.updating.is_at_work or any(map(self.jobs.busy, ("touch-up", "propagation"))))
+
+    def first_labels(self):
+        """In the middle of a span of 59 frames, which is then unlabelled again."""
+        first, last, project = LABELLED - 1, LABELLED - 1 + 6 * SPAN, self.session.project
+        project.copy_keyframe(first, last)
+        self.visit(middle := (first + last) // 2)
+        waits = []
+        for _ in range(2):  # the first run fills the cache of motion
+            start = self.window.propagating.fill_between
+            waits.append(timed(start, lambda: middle in self.session.snapshot.contents.results))
+            until(self.settled)
+            project.undo()
+        project.undo()
+        report("first labels in view, motion not cached", waits[:1], 2000)
+        report("first labels in view", waits[1:], 2000)
+
+    def label_again(self):
+        """Every frame up to the last keyframe. Returns the seconds."""
+        self.session.select(range(LABELLED))
+        seconds = timed(lambda: self.window.propagating.propagate(redo=True), self.settled)
+        self.session.select(None)
+        return seconds
+
+    def edits(self):
+        self.label_again()
+        self.touch_ups()
+        self.keyframe_edits()
+
     def touch_ups(self):
-        self.session.choose(size=10)
-        answers, stalls = [], []
-        for index in range(2, SPAN - 1, 2):
-            self.visit(index)
-            points = self.stroke_in(self.truth[index], (4, 6, 7, 8)[index // 2 % 4])
-            self.session.choose(class_id=1)
-            answers.append(timed(lambda: self.driver.stroke(*points, settle=False), self.idle("touch-up")))  # noqa: B023
-            stalls += longest_stall(lambda: None, self.idle("spread"))
-        report("touch-up, release to screen", answers, 150)
-        report("longest stall while it spreads", [max(stalls)], 50)
+        self.session.choose(size=10, class_id=1)
+        answers, neighbours, stalls = [], [], []
+        for class_id in (4, 6, 7, 8):
+            self.visit(index := SPAN // 2)
+            stroke = partial(self.driver.stroke, *self.stroke_in(self.truth[index], class_id), settle=False)
+            answers.append(timed(stroke, self.idle("touch-up")))
+            neighbours.append(answers[-1] + timed(lambda: None, self.idle("revision")))
+            stalls += longest_stall(lambda: None, self.settled)
+            self.window.editing.undo()
+            until(self.settled)
+        report("touch-up, its own frame", answers, 100)
+        report("touch-up, five frames each way", neighbours, 2000)
+        report("longest stall while frames are updated", [max(stalls)], 50)
+
+    def keyframe_edits(self):
+        """A dab on the keyframe between two spans, against labelling those spans."""
+        self.visit(SPAN)
+        whole = timed(self.window.propagating.fill_between, self.settled)
+        self.session.choose(size=self.size[0] // 40, class_id=1)
+        times, agreements, project = [], [], self.session.project
+        for class_id in (4, 6, 7):
+            point = np.mean(self.stroke_in(self.truth[SPAN], class_id), axis=0)
+            stroke = partial(self.driver.stroke, point, settle=False)
+            times.append(timed(stroke, self.is_fresh))
+            until(self.settled)
+            now, run = self.session.snapshot, project.fill_between(SPAN)
+            again = (now.inferred(each.index, each.result) for each in run.deliveries(Footage(project.source)))
+            agreements += [(result.labels == now.labels(result.index)).mean() for result in again]
+            self.window.editing.undo()
+        report("small keyframe edit, settled", times, round(1000 * whole / 4))
+        print(f"{'its agreement with a full run':44}{np.mean(agreements):9.2%}   target 99.5%")
+
+    def is_fresh(self):
+        return STATES.index("stale") not in self.session.snapshot.states()
 
     def scribbles(self):
         self.visit(8 * SPAN)
@@ -157,8 +216,9 @@ class Bench:
         for class_id in range(9):
             points = self.stroke_in(self.truth[0], class_id)
             self.session.choose(class_id=class_id)
-            fills.append(timed(lambda: self.driver.stroke(*points, settle=False), self.idle("scribbles")))  # noqa: B023
+            fills.append(timed(lambda: self.driver.stroke(*points, settle=False), self.idle("touch-up")))  # noqa: B023
         report("fill from scribbles", fills[1:], 1000)
+        until(self.settled)
         stall = longest_stall(lambda: self.window.toolbox.pick_up("superpixels"), self.idle("regions"))
         report("longest stall while finding superpixels", stall, 50)
         self.window.toolbox.pick_up("brush")
@@ -171,7 +231,6 @@ class Bench:
         self.window.documents.close()
         opening = timed(lambda: self.window.open_path(self.folder / "hour.mp4"), lambda: self.session.shown)
         report(f"first frame of an hour ({self.session.length:,} frames)", [opening], 2000)
-        self.driver.close()
 
 
 def start_up():
@@ -182,19 +241,22 @@ def start_up():
 
 
 def main():
-    parts = ["propagation", "moving", "brush", "touch_ups", "scribbles", "long_video"]
+    parts = ["propagation", "moving", "brush", "first_labels", "edits", "scribbles", "long_video"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--height", type=int, default=1080)
-    height = parser.parse_args().height
+    parser.add_argument("parts", nargs="*", default=parts, metavar="PART", help=", ".join(parts))
+    parser.add_argument("--size", default="1920x1080", metavar="WIDTHxHEIGHT")
+    arguments = parser.parse_args()
+    width, height = map(int, arguments.size.split("x"))
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with TemporaryDirectory() as folder:
         os.environ.update(LABELPROP_DATA=f"{folder}/data", LABELPROP_CACHE=f"{folder}/cache")
         print("95th percentiles")
         report("window up", [start_up() for _ in range(3)], 2000)
         make_application()
-        bench = Bench(Path(folder), (height, height * 16 // 9))
-        for part in parts:
+        bench = Bench(Path(folder), (height, width))
+        for part in arguments.parts:
             getattr(bench, part)()
+        bench.driver.close()
 
 
 if __name__ == "__main__":
