@@ -203,7 +203,9 @@ def test_an_unexpected_error_is_shown_and_logged_and_work_goes_on(blank, monkeyp
 
 
 def test_stale_frames_are_not_exported_unless_the_annotator_says_so(propagated, tmp_path):
-    propagated.stroke((5, 5))
+    propagated.stroke((5, 5), settle=False)
+    propagated.session.wait_for_strokes()
+    propagated.choose("stop")
     propagated.press("Ctrl+E")
     dialog = propagated.dialog
     dialog.path.setText(str(tmp_path / "out"))

@@ -139,7 +139,7 @@ def test_scribbling_goes_on_where_it_left_off(blank, clip, truth, interruption):
     blank.stroke((40, 24), (56, 40))
     blank.press("1")
     blank.stroke((85, 110), (85, 120))
-    before = blank.labels
+    before = blank.snapshot.strokes(0)
     if interruption == "reopening":
         blank.session.close()
         blank.open(clip)
@@ -147,9 +147,9 @@ def test_scribbling_goes_on_where_it_left_off(blank, clip, truth, interruption):
         blank.go_to(12)
         blank.stroke((10, 10), (10, 110))
         blank.go_to(0)
-    assert np.array_equal(blank.labels, before)
+    assert np.array_equal(blank.snapshot.strokes(0), before)
     assert blank.snapshot.state(0) == "touched-up"
-    assert iou(before == BOX, truth[0] == BOX) < 0.6
+    assert iou(blank.labels == BOX, truth[0] == BOX) < 0.6
     blank.press("G", "1")
     blank.session.choose(size=10)
     blank.stroke((10, 10), (10, 110), (85, 110))
