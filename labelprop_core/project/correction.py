@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ..motion import Footage
     from ..propagation import Edit
 
-_FILL_LEVEL = 179  # a quick fill is right on about 70% of the pixels
+_FILL_LEVEL = 179  # of 255: a quick fill has no probabilities of its own, and must not look certain
 _PREVIEW = 5  # frames each way that are revised even if they are stale
 
 
@@ -183,8 +183,11 @@ class Correction(BackgroundEdit):
         if index == self.index:  # the frame's own stroke outranks a revision that came meanwhile
             if index not in now.contents.paint or (delivery.replaces and not present):
                 return None
-            keeps_basis = present and result.basis != QUICK_FILL
-            return replace(result, basis=present.basis, revised=present.revised) if present and keeps_basis else result
+            return (
+                replace(result, basis=present.basis, revised=present.revised)
+                if present and result.basis != QUICK_FILL
+                else result
+            )
         if not undisturbed:
             return None
         return self._made_fresh(index, result) if index in self._left_fresh else result

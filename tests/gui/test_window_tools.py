@@ -223,7 +223,7 @@ def test_the_gaps_between_paint_are_filled_up_to_the_edges(keyed, truth):
     assert keyed.labels[30, 30] == VOID
 
 
-def test_a_touch_up_flips_a_region_spreads_and_is_one_undo_step(propagated, truth):
+def test_a_touch_up_flips_a_region_reaches_its_neighbours_and_is_one_undo_step(propagated, truth):
     (crate,) = propagated.add_classes("crate")
     before = [propagated.snapshot.labels(index) for index in range(13)]
     propagated.go_to(6)
