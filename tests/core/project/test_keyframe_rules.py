@@ -72,7 +72,7 @@ def test_an_accepted_frame_is_as_shown_and_remembers_which_pixels_were_painted(f
     assert np.array_equal(filled.snapshot().labels(4), shown)
     accepted = everything(filled.snapshot())
     filled.make_touch_up(4)
-    assert timeline(filled) == "KpppTpppppKpppppppppK"
+    assert (filled.snapshot().keyframes, filled.snapshot().touch_ups) == ([0, 10, 20], [4])
     assert np.array_equal(filled.snapshot().strokes(4) != UNTOUCHED, block().whole(SIZE))
     filled.make_keyframe(4)
     assert everything(filled.snapshot()) == accepted
