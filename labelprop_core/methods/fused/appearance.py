@@ -19,7 +19,7 @@ from ...runtime.jit import kernel
 from .cues import Cues
 from .numbering import UNPAINTED
 from .patch_matching import PatchMatcher
-from .pixel_classifier import POOL, Example, PixelClassifier, draw_evenly, favouring_small
+from .pixel_classifier import POOL, Example, PixelClassifier, draw_stably, favouring_small
 
 _BLURS = 1, 3, 7, 19
 PLANES = (
@@ -88,8 +88,10 @@ class Appearance:
         labels = np.concatenate([each.labels.take(pixels) for each, pixels in zip(examples, painted, strict=True)])
         owners = np.repeat(np.arange(len(examples)), list(map(len, painted)))
         weights = np.array([example.weight for example in examples], np.float32)[owners]
-        drawn = draw_evenly(favouring_small(labels, 0.5, weights), POOL)
-        pixels, features = np.concatenate(painted)[drawn], []
+        every = np.concatenate(painted)
+        places = every + np.array([each.index * each.labels.size for each in examples])[owners]
+        drawn, keys = draw_stably(favouring_small(labels, 0.5, weights), places, POOL)
+        pixels, features = every[drawn], []
         for number, example in enumerate(examples):
             control.check()
             colours = opponent_colours(footage.coarse_picture(example.index))
@@ -98,7 +100,9 @@ class Appearance:
         unsteady = np.zeros((3, len(_INPUTS)), np.float32)
         unsteady[0, _X] = unsteady[1, _Y] = 0.3
         unsteady[2] = [0.1 * name.startswith("brightness") for name in _INPUTS]
-        self._classifier = PixelClassifier(np.hstack(features), labels[drawn], classes, unsteady, _HIDDEN, control)
+        self._classifier = PixelClassifier(
+            np.hstack(features), labels[drawn], keys, classes, unsteady, _HIDDEN, control
+        )
         self.distinctness = self._classifier.distinctness
 
     def _reader(self, index: int, colours: Colours) -> partial[Features]:

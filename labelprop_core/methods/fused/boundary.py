@@ -13,7 +13,7 @@ from ...runtime.control import Control
 from ...runtime.jit import kernel
 from .appearance import PLANES, ColourPlanes, colour_planes
 from .keyframe import Keyframe
-from .pixel_classifier import POOL, PixelClassifier, draw_evenly, favouring_small
+from .pixel_classifier import POOL, PixelClassifier, draw_stably, favouring_small
 
 _BAND = 11
 _HIDDEN = 32, 24
@@ -27,19 +27,22 @@ _IS_RELATIVE = np.array([name.startswith("brightness_") for name in BYTES], np.f
 
 class BoundaryClassifier:
     def __init__(self, keyframes: Sequence[Keyframe], classes: int, control: Control) -> None:
-        features, truth = [], []
+        features, truth, keys = [], [], []
         for keyframe in keyframes:
             labels = keyframe.fine.labels
             band = borders(labels, _BAND)
             band[0, 0] = True  # a keyframe of one class has no borders
             near = np.flatnonzero(band)
-            pixels = near[draw_evenly(favouring_small(labels.take(near), 0.3), POOL // len(keyframes))]
+            weights, places = favouring_small(labels.take(near), 0.3), near + keyframe.index * labels.size
+            drawn, own_keys = draw_stably(weights, places, POOL // len(keyframes))
+            pixels = near[drawn]
+            keys.append(own_keys)
             planes = colour_planes(keyframe.steadied.coarse_colours(keyframe.index))
             features.append(_features(keyframe.fine.descriptors, planes, pixels))
             truth.append(labels.take(pixels))
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
         self._classifier = PixelClassifier(
-            np.hstack(features), np.hstack(truth), classes, unsteady_position, _HIDDEN, control
+            np.hstack(features), np.hstack(truth), np.hstack(keys), classes, unsteady_position, _HIDDEN, control
         )
 
     def classify(self, coarse_colours: Colours, descriptors: Descriptors, pixels: Pixels) -> TopK:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,13 @@ from .numbering import UNPAINTED
 POOL = 30_000  # pixels to learn from
 _STEPS, _BATCH = 260, 320
 _CHUNK = 2000
+_NOISE, _NOISE_PATTERNS = 0.0, 2039
+_DECAY = 0.0
 _STROKE_WEIGHT, _REFERENCE_WEIGHT = 12, 0.2
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
+
+
+Keys: TypeAlias = NDArray[np.uint32]  # one a sample: a hash of which pixel it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,27 +48,33 @@ class PixelClassifier:
         self,
         features: Features,
         truth: NDArray[np.uint16],
+        keys: Keys,
         classes: int,
         unsteady: NDArray[np.float32],
         hidden: tuple[int, ...],
         control: Control,
     ) -> None:
-        """`features` has a column a pixel. Rows of `unsteady` weight how they vary between frames, in their spreads."""
-        random = np.random.default_rng(0)
-        order = random.permutation(len(truth))
-        features, truth = features.take(order, 1), truth[order]
+        """`features` has a column a pixel. Rows of `unsteady` say how they vary between frames, in their spreads.
+
+        Each sample's place in the batches and its noise go by its `keys` entry, so a small edit changes little.
+        """
+        random, order = np.random.default_rng(0), np.argsort(keys)
+        features, truth, keys = features.take(order, 1), truth[order], keys[order]
         mean, spread = features.mean(1), features.std(1) + _LEAST_SPREAD
         features -= mean[:, None]
         features /= spread[:, None]
-        features[: unsteady.shape[1]] += unsteady.T @ random.standard_normal((len(unsteady), len(truth)), np.float32)
+        noise = _NOISE * random.standard_normal((len(features), _NOISE_PATTERNS), np.float32)
+        noise[: unsteady.shape[1]] += unsteady.T @ random.standard_normal((len(unsteady), _NOISE_PATTERNS), np.float32)
+        features += noise.take(keys % _NOISE_PATTERNS, 1)
+        starts = np.searchsorted(keys, random.integers(1 << 32, size=_STEPS)).clip(0, len(truth) - _BATCH).tolist()
 
         def batch() -> tuple[Features, NDArray[np.uint16]]:
             control.check()
-            start = random.integers(len(truth) - _BATCH)
+            start = starts.pop()
             return features[:, start : start + _BATCH], truth[start : start + _BATCH]
 
         self._network = Perceptron.untrained((len(features), *hidden, classes), random)
-        self._network.train(batch, _STEPS, rate=0.012)
+        self._network.train(batch, _STEPS, rate=0.012, decay=_DECAY)
         self.distinctness = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
         self._network.absorb_scaling(mean, spread)
         self._classes = np.arange(classes, dtype=np.int32)[:, None]
@@ -79,6 +90,23 @@ def draw_evenly(weights: NDArray[np.floating], count: int) -> Pixels:
     """Places in `weights`, ascending, each about as often as its weight says."""
     totals = np.cumsum(weights, dtype=np.float64)
     return np.searchsorted(totals, (np.arange(count) + 0.5) * (totals[-1] / count))
+
+
+def draw_stably(weights: NDArray[np.floating], places: Pixels, count: int) -> tuple[Pixels, Keys]:
+    """About `count` indices into `weights`, ascending, and their keys. `places` tell the pixels apart.
+
+    Whether a pixel is drawn depends on its own weight and place, so other paint hardly changes the sample.
+    """
+    repeats = (weights * (count / weights.sum()) + _hashed(places) / (1 << 32)).astype(np.intp)
+    drawn = np.repeat(np.arange(len(places)), repeats)
+    nth = np.arange(len(drawn)) - np.searchsorted(drawn, drawn)
+    return drawn, _hashed(_hashed(places[drawn]) + 7919 * (nth + 1))
+
+
+def _hashed(numbers: NDArray[np.integer]) -> Keys:
+    mixed = numbers.astype(np.uint32) * np.uint32(2654435761)
+    mixed = (mixed ^ mixed >> 15) * np.uint32(2246822519)
+    return mixed ^ mixed >> 13
 
 
 def favouring_small(
