@@ -18,10 +18,10 @@ from ..methods.fused.stage_classifiers import shipped_classifiers
 from ..methods.protocol import Anchor, Task
 from ..methods.strokes.changes import accounted_for
 from ..motion import Footage
-from ..motion.lighting import ColourChanged
 from ..motion.moving_window import MovingWindow
 from ..runtime.control import Control
 from .annotation import Annotation
+from .sections import in_colour_or_grey
 
 TOLERANCE = 0.004  # the share of a frame that revisions may change before its section must be labelled again
 _DOUBTFUL = 0.08  # the expected error above which any stroke teaches appearance enough to matter everywhere
@@ -73,10 +73,7 @@ def revise(
         frames = range(max(frames.start, index - _PREVIEW), min(frames.stop, index + _PREVIEW + 1))
     window = MovingWindow(footage, index, edit.changed)
     revision = _Revision(window, annotation, edit, results, control)
-    try:
-        yield from revision.run(frames)
-    except ColourChanged:  # seldom enough that it may go without a preview
-        return
+    yield from in_colour_or_grey(Footage(window), partial(revision.run, frames))
     control.advance_to(1)
 
 
@@ -90,10 +87,11 @@ class _Revision:
         control: Control,
     ) -> None:
         self._window, self._annotation, self._edit, self._results = window, annotation, edit, results
-        self._index, self._footage, self._control = edit.after.index, Footage(window), control
+        self._index, self._control = edit.after.index, control
         self._paint: Strokes = window.cut(self._index, np.where(edit.changed, edit.after.labels, np.uint16(UNTOUCHED)))
 
-    def run(self, frames: range) -> Iterator[FrameResult]:
+    def run(self, frames: range, footage: Footage) -> Iterator[FrameResult]:
+        self._footage = footage
         index, paint_index = self._index, self._annotation.index
         if not paint_index.is_keyframe(index):
             yield from self._pasted(self._as_stroke(_common(frames, paint_index.span_around(index).frames)))

@@ -34,7 +34,7 @@ _OF_NEIGHBOURS = "brightness_3", "red_3", "blue_3", "slope_across_3"
 _INPUTS = (*PLANES, *(f"{name}_side{side}" for side in range(4) for name in _OF_NEIGHBOURS), "x", "y")
 _PLANE_COUNT, _NEIGHBOUR_PLANES = len(PLANES), tuple(map(PLANES.index, _OF_NEIGHBOURS))
 _X, _Y = _INPUTS.index("x"), _INPUTS.index("y")
-_HIDDEN = 48, 48
+_HIDDEN, _STEPS = (48, 48), 400
 _SURE = 0.6
 
 
@@ -101,7 +101,7 @@ class Appearance:
         unsteady[0, _X] = unsteady[1, _Y] = 0.3
         unsteady[2] = [0.1 * name.startswith("brightness") for name in _INPUTS]
         self._classifier = PixelClassifier(
-            np.hstack(features), labels[drawn], keys, classes, unsteady, _HIDDEN, control
+            np.hstack(features), labels[drawn], keys, classes, unsteady, _HIDDEN, _STEPS, control
         )
         self.distinctness = self._classifier.distinctness
 

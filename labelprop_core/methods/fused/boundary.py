@@ -16,7 +16,7 @@ from .keyframe import Keyframe
 from .pixel_classifier import POOL, PixelClassifier, draw_stably, favouring_small
 
 _BAND = 11
-_HIDDEN = 32, 24
+_HIDDEN, _STEPS = (32, 24), 260
 # The inputs: the pixel's place, its descriptor without the repeats, and the wider blurs of the coarse picture.
 _FIRST_BYTE, _FIRST_PLANE = BYTES.index("red") - 1, PLANES.index("brightness_7")
 _INPUTS = ("x", "y", *BYTES[_FIRST_BYTE:], *PLANES[_FIRST_PLANE:])
@@ -42,7 +42,7 @@ class BoundaryClassifier:
             truth.append(labels.take(pixels))
         unsteady_position = 0.2 * np.eye(2, dtype=np.float32)
         self._classifier = PixelClassifier(
-            np.hstack(features), np.hstack(truth), np.hstack(keys), classes, unsteady_position, _HIDDEN, control
+            np.hstack(features), np.hstack(truth), np.hstack(keys), classes, unsteady_position, _HIDDEN, _STEPS, control
         )
 
     def classify(self, coarse_colours: Colours, descriptors: Descriptors, pixels: Pixels) -> TopK:

@@ -15,10 +15,10 @@ from ...runtime.control import Control
 from .numbering import UNPAINTED
 
 POOL = 30_000  # pixels to learn from
-_STEPS, _BATCH = 260, 320
+_BATCH = 320
 _CHUNK = 2000
-_NOISE, _NOISE_PATTERNS = 0.0, 2039
-_DECAY = 0.0
+_NOISE, _NOISE_PATTERNS = 0.1, 2039  # in spreads of each feature
+_DECAY = 0.15
 _STROKE_WEIGHT, _REFERENCE_WEIGHT = 12, 0.2
 _LEAST_SPREAD = 2  # features run from 0 to 255, and a flat one is noise
 
@@ -52,6 +52,7 @@ class PixelClassifier:
         classes: int,
         unsteady: NDArray[np.float32],
         hidden: tuple[int, ...],
+        steps: int,
         control: Control,
     ) -> None:
         """`features` has a column a pixel. Rows of `unsteady` say how they vary between frames, in their spreads.
@@ -66,7 +67,7 @@ class PixelClassifier:
         noise = _NOISE * random.standard_normal((len(features), _NOISE_PATTERNS), np.float32)
         noise[: unsteady.shape[1]] += unsteady.T @ random.standard_normal((len(unsteady), _NOISE_PATTERNS), np.float32)
         features += noise.take(keys % _NOISE_PATTERNS, 1)
-        starts = np.searchsorted(keys, random.integers(1 << 32, size=_STEPS)).clip(0, len(truth) - _BATCH).tolist()
+        starts = np.searchsorted(keys, random.integers(1 << 32, size=steps)).clip(0, len(truth) - _BATCH).tolist()
 
         def batch() -> tuple[Features, NDArray[np.uint16]]:
             control.check()
@@ -74,7 +75,7 @@ class PixelClassifier:
             return features[:, start : start + _BATCH], truth[start : start + _BATCH]
 
         self._network = Perceptron.untrained((len(features), *hidden, classes), random)
-        self._network.train(batch, _STEPS, rate=0.012, decay=_DECAY)
+        self._network.train(batch, steps, rate=0.012, decay=_DECAY)
         self.distinctness = overlap(self._network.logits(features[:, :8192]).argmax(0), truth[:8192], classes)
         self._network.absorb_scaling(mean, spread)
         self._classes = np.arange(classes, dtype=np.int32)[:, None]

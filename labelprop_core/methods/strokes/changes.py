@@ -4,14 +4,17 @@ from collections.abc import Collection, Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from skimage.measure import label
 
-from ...labels.arrays import Labels, Mask
+from ...labels.arrays import BytePlane, Labels, Mask
 from ...labels.result import CERTAIN, FrameResult
 
-_THICK = 0.008  # of the frame's diagonal
+_THICK, _NEAR = 0.008, 0.012  # of the frame's diagonal
 _DOUBTFUL_BASE, _SURE_CHANGE = 0.75 * CERTAIN, 0.85 * CERTAIN
 _SURE_BASE = 0.9 * CERTAIN
+# How much a region may take of what the base is sure of: against its trace, and without one, of the frame.
+_GROWTH, _LARGEST_UNTRACED = 3, 0.06
 
 
 def accounted_for(
@@ -20,25 +23,37 @@ def accounted_for(
     """`base`, with the connected regions that `new` gives to one of the stroked `classes`, if there is a reason.
 
     A reason is that one of `traces`, which are of any size, has that class in the region. With `anywhere`, it is also
-    one that the region is thick, and that the base doubts it or the new result is sure of it.
+    one that the region is thick, and that the base doubts it or the new result is sure of it. A region that would
+    overrule far more than its reason warrants takes only what is near its trace or in doubt.
     """
     size, changed = base.labels.shape, new.labels != base.labels
     taken = changed & np.isin(new.labels, list(classes))
     if taken.any():
         regions, count = label((new.labels.astype(np.int32) + 1) * taken, return_num=True, connectivity=2)
-        kept = np.zeros(count + 1, bool)
+
+        def area(mask: Mask, weights: BytePlane | None = None) -> NDArray[np.float64]:
+            return np.bincount(regions[mask], None if weights is None else weights[mask], count + 1).astype(float)
+
+        traced = np.zeros(size, bool)
         for trace in traces:
-            kept[regions[cv2.resize(trace, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) == new.labels]] = True
+            traced |= cv2.resize(trace, size[::-1], interpolation=cv2.INTER_NEAREST_EXACT) == new.labels
+        traced, was_sure = traced & taken, base.levels[0] >= _SURE_BASE
+        allowance = _GROWTH * area(traced)
+        kept = allowance > 0
         if anywhere:
-            side = round(_THICK * np.hypot(*size)) | 1
-            cores = cv2.erode(taken.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)
-            areas = np.bincount(regions[cores], minlength=count + 1)
-            old, sure = (np.bincount(regions[cores], each.levels[0][cores], count + 1) for each in (base, new))
-            kept |= (old < _DOUBTFUL_BASE * areas) | (sure > _SURE_CHANGE * areas)
-        taken &= kept[regions]
+            cores = cv2.erode(taken.view(np.uint8), _square(_THICK / 2, size)).view(bool)
+            is_sure = area(cores, new.levels[0]) > _SURE_CHANGE * area(cores)
+            allowance[~kept & is_sure] = _LARGEST_UNTRACED * taken.size
+            kept |= is_sure | (area(cores, base.levels[0]) < _DOUBTFUL_BASE * area(cores))
+        near = cv2.dilate(traced.view(np.uint8), _square(_NEAR, size)).view(bool)
+        taken &= kept[regions] & ((area(taken & was_sure) <= allowance)[regions] | near | ~was_sure)
     # Where both agree and the base was in doubt, the strokes may have settled it.
     confirmed = ~changed & (base.levels[0] < _SURE_BASE) & (new.levels[0] > base.levels[0]) & anywhere
     return overlaid(base, new, taken | confirmed)
+
+
+def _square(reach: float, size: tuple[int, ...]) -> NDArray[np.uint8]:
+    return np.ones((2 * round(reach * np.hypot(*size)) + 1,) * 2, np.uint8)
 
 
 def overlaid(below: FrameResult, above: FrameResult, where: Mask) -> FrameResult:

@@ -19,7 +19,6 @@ from ...features.patches import PatchFeatures
 from ...features.topk import NO_TOPK, TopK, labels_of, likelier_than, resize_topk
 from ...labels.arrays import UNTOUCHED, Labels
 from ...labels.result import FrameResult
-from ...motion.flow import opponent_colours
 from ...motion.lighting import SteadiedFrames
 from ...motion.tracks import follow_tracks, read_along
 from ...runtime.parallel import one_blas_thread, parallel_map, run_ahead
@@ -40,7 +39,7 @@ from ..fused.sweep import Sweep
 from ..fused.traits import Traits
 from .carried import CarriedPaint
 from .changes import accounted_for
-from .completion import complete
+from .completion import Completion
 from .stroked_frames import Completed, StrokedFrames
 from .task import StrokeTask
 
@@ -174,18 +173,17 @@ class _Passes:
                     SweepResult.from_arrays(index, self._kept_keyframe(before[-1]), self._spool["forward", index])
                 )
                 forward = arrived[-1].topk
-            inferred = complete(
+            inferred = Completion(
+                footage,
                 index,
-                opponent_colours(footage.coarse_picture(index)),
                 frames.brush_strokes(index),
                 cues,
                 grown=self._numbering.topk(grown, footage.size) if grown else NO_TOPK,
                 forward=forward,
                 backward=backward.topk if backward else NO_TOPK,
-                appearance=self._appearance,
-                decider=self._decider,
+                class_traits={**frames.class_traits, "distinctness": self._appearance.distinctness},
                 facts=self._facts(),
-            )
+            ).infer(self._decider)
             traces = self._traces([each._replace(cues=cues) for each in arrived])
         result = frames.result(index, inferred, traces)
         completed = frames.completed(result)

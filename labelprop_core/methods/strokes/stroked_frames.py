@@ -1,5 +1,6 @@
 """Turning each stroked frame into a keyframe whose labels are probabilities."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -12,9 +13,12 @@ from ...motion.lighting import SteadiedFrames
 from ...paint.touchup import touch_up
 from ...runtime.spool import Spool
 from ..enlarge import enlarge
+from ..fused.evidence import ClassTraits
 from ..fused.keyframe import Keyframe
 from ..fused.numbering import UNPAINTED, Numbering
+from ..fused.traits import cover_of
 from .changes import accounted_for, overlaid
+from .completion import log_share
 from .task import StrokeTask
 
 _VOID_LEVEL = 220  # how sure the rest of a frame is to be void, when nothing but one thing is painted
@@ -47,6 +51,23 @@ class StrokedFrames:
         self.numbering = Numbering([*further, np.full((1, int(self.on_void)), VOID, np.uint16)])
         size = task.footage.coarse_size
         self.paint = {index: self.numbering.of_paint(task.strokes[index], size) for index in sorted(task.strokes)}
+
+    @cached_property
+    def class_traits(self) -> ClassTraits:
+        """How much of each class is painted in the section, and how widely."""
+        classes, size = len(self.numbering), self._task.footage.coarse_size
+        amounts, spread = np.zeros((2, classes))
+        for paint in self.paint.values():
+            rows, columns = np.nonzero(paint != UNPAINTED)
+            amounts += np.bincount(paint[rows, columns], minlength=classes) / paint.size
+            cells = np.unique(paint[rows, columns].astype(int) * 64 + rows * 8 // size[0] * 8 + columns * 8 // size[1])
+            spread = np.maximum(spread, np.bincount(cells // 64, minlength=classes) / 64)
+        keyframes = [cover_of(self.numbering.of(labels[::2, ::2]), classes) for labels in self._task.keyframes.values()]
+        return {
+            "painted": log_share(amounts),
+            "spread": 3 * np.sqrt(spread),
+            "on_keyframes": log_share(np.max([np.zeros(classes), *keyframes], 0)),
+        }
 
     def _void(self, index: int) -> FrameResult:
         result = FrameResult.unlabelled(index, self._task.footage.source.size)
@@ -84,7 +105,10 @@ class StrokedFrames:
         strokes, size = task.strokes[index], task.footage.source.size
         result = enlarge(self.numbering.result(index, inferred), size)
         if grown:
-            near = cv2.dilate(np.where(self._brushed(index), strokes + 2, np.uint16(0)), np.ones((5, 5), np.uint8)) - 2
+            assert self.base
+            gained = self._brushed(index) | (grown.labels != self.base(index).labels)
+            # The greatest id nearby, with the values shifted so that "untouched" is the least.
+            near = cv2.dilate(np.where(gained, grown.labels + 2, np.uint16(0)), np.ones((7, 7), np.uint8)) - 2
             result = accounted_for(grown, result, self.classes, [near, *traces])
         if grown and index in task.selections:
             side = 2 * round(_RIM * np.hypot(*size)) + 1

@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+import cv2
 import numpy as np
 
 from labelprop_core.features.network import Network
@@ -27,7 +28,7 @@ from labelprop_core.methods.fused.stage_classifiers import (
     classifiers_from,
 )
 from labelprop_core.methods.protocol import Anchor, Task
-from labelprop_core.methods.strokes.completion import COMPLETE
+from labelprop_core.methods.strokes.completion import COMPLETE, REGULARISE
 from labelprop_core.methods.strokes.passes import follow_strokes
 from labelprop_core.methods.strokes.task import StrokeTask
 from labelprop_core.motion import Footage
@@ -44,30 +45,34 @@ from .plain_shapes import plain_example
 from .samples import Recorder, Samples, guess_by_rank
 
 LAYERS = 64, 32, CANDIDATES + 1
-_RATES = {COMPLETE: 14_000, SWEEP: 4_000, MERGE: 6_000, REFINE: 15_000}
-_SHARES = {COMPLETE: 0.8, SWEEP: 0.5, MERGE: 0.4, REFINE: 0.3}
-_ROUNDS_A_SESSION = 5
-_REMEMBERED_ROUNDS = 5
+_RATES = {COMPLETE: 8_000, REGULARISE: 8_000, SWEEP: 4_000, MERGE: 6_000, REFINE: 15_000}
+_SHARES = {COMPLETE: 0.6, REGULARISE: 0.6, SWEEP: 0.5, MERGE: 0.4, REFINE: 0.3}
+_ROUNDS_A_SESSION, _ROUNDS_ON_ONE_FRAME = 6, 3
+_REMEMBERED_ROUNDS = {COMPLETE: 8, REGULARISE: 4, SWEEP: 5, MERGE: 3, REFINE: 3}
 
 
 class Session:
     def __init__(self, number: int, example: Example, by_keyframes: Mapping[str, StageClassifiers]) -> None:
         self._random = random = np.random.default_rng([4, number])
-        self._example, self._round = example, number % _ROUNDS_A_SESSION
+        self._example, self._round = example, 0
+        self._length = _ROUNDS_A_SESSION if len(example.frames) > 3 else _ROUNDS_ON_ONE_FRAME
+        self._first_length = self._length - number // 2 % (self._length - 1)  # so that the sessions are out of step
         self._method = "deep" if number % 2 and example.is_real else "fused"
         self._classifiers = by_keyframes[self._method]
         self._frames = range(len(example.frames) - len(example.references))
         self._keyframes: dict[int, Labels] = {}
         # Keyframes that lack some classes or some small things leave strokes more to do.
         by_area = np.argsort(-np.bincount(example.truth[0].ravel()))[: len(ids_in(example.truth[0]))]
-        _, *smaller = by_area[by_area != VOID]
+        smaller = by_area[by_area != VOID][1:]
         kind = random.choice(3, p=[0.5, 0.25, 0.25] if example.is_real else [0.2, 0.2, 0.6])
         left_out = random.permutation(smaller)[: len(smaller) // 3 + 1 if kind == 2 else 0]
-        for index in [[], [], [], [0], [0], [0], [0, self._frames[-1]]][number % 7]:
+        for index in [[], [], [], [0], [0], [0], [0, self._frames[-1]]][number % 7 * (len(self._frames) > 3)]:
             truth = example.truth[index]
             lacking = np.isin(truth, left_out) | annotator.some_things(truth, random) & (kind == 1)
             self._keyframes[index] = as_keyframe(np.where(lacking & ~lacking.all(), VOID, truth))
         self._inferred = range(0 in self._keyframes, self._frames.stop - (len(self._keyframes) == 2))
+        if len(self._frames) <= 3:
+            self._inferred = range(1, 2)
         self._base: dict[int, FrameResult] = {}
         self._strokes: dict[int, Strokes] = {}
         self._selections: dict[int, Mask] = {}
@@ -102,7 +107,7 @@ class Session:
     def _draw(self) -> None:
         random, truth = self._random, self._example.truth
         self._round += 1
-        if not self._labels or self._round % _ROUNDS_A_SESSION == 0:
+        if not self._labels or (self._round - self._first_length) % self._length == 1:
             self._strokes, self._selections = {}, {}
             blank = np.full_like(truth[0], VOID)
             self._labels = {index: self._base[index].labels if self._base else blank for index in self._inferred}
@@ -127,30 +132,52 @@ def fit_stroke_stages(
 ) -> dict[str, Network]:
     """`by_keyframes` has the networks of "fused" and "deep", from which all but the completion start."""
     classifiers = {method: classifiers_from(networks) for method, networks in by_keyframes.items()}
-    examples = [*examples, *(plain_example(np.random.default_rng([6, seed])) for seed in range(len(examples) // 5))]
-    sessions = [Session(number, example, classifiers) for number, example in enumerate(examples) if _suits(example)]
+    plain = [plain_example(np.random.default_rng([6, seed])) for seed in range(len(examples) // 6)]
+    long = [*filter(_suits, examples), *plain]
+    # The completion sees few frames in a long session, so it gets many short ones too, and some of a single frame.
+    short = [_some_frames(each, 5) for each in (*examples, *plain) if len(each.frames) - len(each.references) >= 5]
+    single = [
+        _some_frames(each, 3) for each in (*examples, *plain)[::2] if len(each.frames) - len(each.references) >= 3
+    ]
+    sessions = [Session(number, example, classifiers) for number, example in enumerate([*long, *short, *single])]
     networks: dict[str, Network] = {}
-    gathered: list[list[dict[str, list[Samples]]]] = []
-    for number in range(-1, rounds):
-        # The first round is short, and only finds a rough completion. The last fits what reads the sweeps.
-        playing = sessions[::4] if number < 0 else sessions
-        present = classifiers_from(networks) or untrained_classifiers(by_keyframes["fused"])
-        gathered.append(list(parallel_map(partial(Session.play, classifiers=present), playing)))
-        for stage in (MERGE, REFINE) if number == rounds - 1 > 0 else _RATES:
-            remembered = gathered[-_REMEMBERED_ROUNDS if stage in (COMPLETE, SWEEP) else -3 :]
-            parts = [part for played in remembered for samples in played for part in samples[stage]]
+    gathered: list[dict[str, list[Samples]]] = []
+    # Each round's sessions, and the stages that are fitted after it. The first rounds find rough networks.
+    schedule = [
+        (sessions[len(long) :: 3], [COMPLETE]),
+        (sessions[len(long) :], list(_RATES)),
+        *[(sessions, list(_RATES))] * rounds,
+        (sessions[: len(long)], [MERGE, REFINE]),
+    ]
+    for number, (playing, stages) in enumerate(schedule, 1):
+        present = {**_untrained_classifiers(by_keyframes["fused"]), **classifiers_from(networks)}
+        played = list(parallel_map(partial(Session.play, classifiers=present), playing))
+        gathered.append({stage: [part for samples in played for part in samples[stage]] for stage in _RATES})
+        for stage in stages:
+            parts = [part for each in gathered[-_REMEMBERED_ROUNDS[stage] :] for part in each[stage]]
             start = networks.get(stage) or by_keyframes["deep"].get(stage)
-            networks[stage] = fit_network(parts, LAYERS, steps if number >= rounds - 2 else steps // 3, start)
-        print(f"strokes: round {number + 1} of {rounds}", flush=True)
+            networks[stage] = fit_network(parts, LAYERS, steps if number >= len(schedule) - 1 else steps // 3, start)
+        print(f"strokes: round {number} of {len(schedule)}", flush=True)
     return networks
+
+
+def _some_frames(example: Example, count: int) -> Example:
+    """From the middle, with steps large enough that the sweeps make errors. Large frames are halved."""
+    length = len(example.frames) - len(example.references)
+    stride = 1 if count <= 3 else min((length - 1) // (count - 1), 3)
+    chosen = np.s_[(length - 1 - stride * (count - 1)) // 2 :: stride]
+    frames, truth = example.frames[chosen][:count], example.truth[chosen][:count]
+    if truth[0].size > 500_000:
+        frames, truth = [cv2.pyrDown(frame) for frame in frames], [labels[::2, ::2].copy() for labels in truth]
+    return Example(frames, truth, True, example.is_real)
 
 
 def _suits(example: Example) -> bool:
     """Short examples have no frames between strokes, and large ones take too long."""
-    return 8 <= len(example.frames) <= 45 and len(example.frames) * example.truth[0].size < 7_000_000
+    return 8 <= len(example.frames) <= 45 and len(example.frames) * example.truth[0].size < 5_000_000
 
 
-def untrained_classifiers(by_keyframes: Mapping[str, Network]) -> StageClassifiers:
+def _untrained_classifiers(by_keyframes: Mapping[str, Network]) -> StageClassifiers:
     """The stages of `fused`, blind to strokes, and a completion that takes each pixel's first candidate."""
     networks: dict[str, Network] = {}
 
@@ -159,4 +186,4 @@ def untrained_classifiers(by_keyframes: Mapping[str, Network]) -> StageClassifie
             networks[batch.stage] = extended(by_keyframes[batch.stage], batch.evidence.names, LAYERS)
         return classifiers_from(networks)[batch.stage](batch)
 
-    return {COMPLETE: guess_by_rank, **dict.fromkeys(by_keyframes, classify)}
+    return {COMPLETE: guess_by_rank, REGULARISE: guess_by_rank, **dict.fromkeys(by_keyframes, classify)}
