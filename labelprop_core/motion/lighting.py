@@ -31,6 +31,7 @@ _SCALES = 25, 10, 4, 3  # of the Cauchy weights in each round of the fit, in lev
 _RESTRAINT = 0.05  # on each term, in points' worth
 _ANCHORING = 0.03  # the weight of the keyframe's colour at the same place, which keeps a long chain from drifting
 _UNEVEN_FADING, _EVEN_FADING = 12, 0.15  # of the correction, each time that a whole picture of new scenery enters
+_CLEARLY_BETTER = 0.6  # the share of one gain's misfit that all the terms must get below, to be used
 _LOST = 12  # levels by which a point may differ from its colour
 _NEGLIGIBLE = 4  # levels
 _CLIPPED = 250
@@ -191,13 +192,18 @@ def _fit(
     )
     weights = weights * (np.maximum(seen, wanted) < _CLIPPED)
     typical = np.median((change / (middle + 0.05))[:, : len(weights[0]) // 2], 1, keepdims=True)
-    residual = change - typical * middle
-    for scale in _SCALES:
-        weighted = design * (weights / (1 + np.square(residual).mean(0) / scale**2))[:, None]
-        normal = weighted @ design.transpose(0, 2, 1) + _RESTRAINT * np.eye(design.shape[1], dtype=np.float32)
-        terms = np.linalg.solve(normal, weighted @ change[..., None])[..., 0]
-        residual = change - (terms[:, None] @ design)[:, 0]
-    return terms.astype(np.float32)
+
+    def solve(design: NDArray[np.float32], residual: PointColours) -> tuple[Coefficients, float]:
+        for scale in _SCALES:
+            weighted = design * (weights / (1 + np.square(residual).mean(0) / scale**2))[:, None]
+            normal = weighted @ design.transpose(0, 2, 1) + _RESTRAINT * np.eye(design.shape[1], dtype=np.float32)
+            terms = np.linalg.solve(normal, weighted @ change[..., None])[..., 0]
+            residual = change - (terms[:, None] @ design)[:, 0]
+        return terms.astype(np.float32), float((weights * np.log1p(np.square(residual).mean(0) / scale**2)).sum())
+
+    # Shading and reflections change as the camera moves, and the many terms would follow them.
+    (even, even_cost), (terms, cost) = (solve(each, change - typical * middle) for each in (design[:, :1], design))
+    return terms if cost < _CLEARLY_BETTER * even_cost else np.pad(even, ((0, 0), (0, design.shape[1] - 1)))
 
 
 def _gain_and_offset(terms: Coefficients, basis: NDArray[np.float32]) -> tuple[PointColours, PointColours]:

@@ -1,6 +1,6 @@
 """What each class looks like, learnt from paint. It labels what motion cannot reach."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from ...features.network import Features
 from ...features.patches import PatchFeatures
-from ...features.topk import block_centres, borders, empty_topk, fill_blocks, labels_of, likelier_than
-from ...labels.arrays import Array, Colours, Pixels
+from ...features.topk import TopK, block_centres, borders, empty_topk, fill_blocks, labels_of, likelier_than
+from ...labels.arrays import Array, Colours, Pixels, Size
 from ...motion import Footage
 from ...motion.flow import opponent_colours
 from ...runtime.control import Control
@@ -95,25 +95,36 @@ class Appearance:
         for number, example in enumerate(examples):
             control.check()
             colours = opponent_colours(footage.coarse_picture(example.index))
-            features.append(self._reader(example.index, colours)(pixels[owners[drawn] == number]))
+            features.append(self._readers(example.index, colours)[-1](pixels[owners[drawn] == number]))
         # Things move and the light changes between frames, so neither may be learnt exactly.
         unsteady = np.zeros((3, len(_INPUTS)), np.float32)
         unsteady[0, _X] = unsteady[1, _Y] = 0.3
         unsteady[2] = [0.1 * name.startswith("brightness") for name in _INPUTS]
-        self._classifier = PixelClassifier(
-            np.hstack(features), labels[drawn], keys, classes, unsteady, _HIDDEN, _STEPS, control
-        )
-        self.distinctness = self._classifier.distinctness
+        table = np.hstack(features)
+        # Pretrained features are coarse, and blur small things. So a classifier without them keeps its own say.
+        self._classifiers = [
+            PixelClassifier(inputs, labels[drawn], keys, classes, unsteady, _HIDDEN, _STEPS, control)
+            for inputs in [table[: len(_INPUTS)], table][: 2 if patches else 1]
+        ]
+        self.distinctness = self._classifiers[0].distinctness
 
-    def _reader(self, index: int, colours: Colours) -> partial[Features]:
-        pretrained = self.matcher.pixel_features(index, colours.shape[:2]) if self.matcher else None
-        return partial(_features, colour_planes(colours), pretrained)
+    def _readers(self, index: int, colours: Colours) -> list[Callable[[Pixels], Features]]:
+        planes = colour_planes(colours)
+        further = [self.matcher.pixel_features(index, colours.shape[:2])] if self.matcher else []
+        return [partial(_features, planes, pretrained) for pretrained in (None, *further)]
 
     def cues(self, index: int, colours: Colours) -> Cues:
-        """For a frame with these coarse colours. One pixel in four is classified; all, near borders and doubt."""
-        features_of, topk = self._reader(index, colours), empty_topk(colours.shape[:2])
-        self._classifier.classify(features_of, block_centres(colours.shape[:2], 2).ravel(), topk)
-        topk = fill_blocks(topk, 2)
-        unsure = borders(labels_of(topk)) | ~likelier_than(topk[..., 0], _SURE)
-        self._classifier.classify(features_of, np.flatnonzero(unsure), topk)
-        return Cues(topk, *self.matcher.classify(index)) if self.matcher else Cues(topk)
+        """For a frame with these coarse colours."""
+        readers = zip(self._classifiers, self._readers(index, colours), strict=True)
+        by_colour, *further = (_classified(*each, colours.shape[:2]) for each in readers)
+        return Cues(by_colour, further[0], *self.matcher.classify(index)) if self.matcher else Cues(by_colour)
+
+
+def _classified(classifier: PixelClassifier, features_of: Callable[[Pixels], Features], size: Size) -> TopK:
+    """One pixel in four is classified, and then all that are near borders or in doubt."""
+    topk = empty_topk(size)
+    classifier.classify(features_of, block_centres(size, 2).ravel(), topk)
+    topk = fill_blocks(topk, 2)
+    unsure = borders(labels_of(topk)) | ~likelier_than(topk[..., 0], _SURE)
+    classifier.classify(features_of, np.flatnonzero(unsure), topk)
+    return topk

@@ -16,7 +16,7 @@ from .label_source import NO_SOURCE, LabelSource
 Candidates: TypeAlias = NDArray[np.int32]  # (CANDIDATES, pixels) class numbers, or -1 for none
 ClassTraits: TypeAlias = Mapping[str, NDArray[np.floating]]  # by name, one value a class
 
-_MOST_SOURCES, _MOST_CONTEXTS = 14, 12
+_MOST_SOURCES, _MOST_CONTEXTS = 16, 12
 _NO_CONTEXT = np.zeros((0, 0, 0), np.uint8)
 
 

@@ -76,13 +76,14 @@ class Stages:
             "unmoved": unmoved if _camera_is_still(to_key) else unmoved.absent(),
             "components": label_source(components.topk, 0.8),
             "appearance": label_source(cues.appearance, 0.6),
-            "patches": label_source(cues.patches, 0.6),
-            "recent_patches": label_source(recent_patches, 0.4),
+            "pretrained": label_source(cues.pretrained, 0.5),
+            "patches": label_source(cues.patches, 0.25),
+            "recent_patches": label_source(recent_patches, 0.1),
         }
         expected, by_colour = read_along(last.labels, to_last), labels_of(cues.appearance)
         tracked = read_along(key.labels, to_key, expected)  # a track that leaves the picture disputes nothing
         disputed = borders(expected) | (tracked != expected) | (by_colour != expected)
-        disputed |= components.contradicts(expected)
+        disputed |= components.contradicts(expected) | (labels_of(cues.best_appearance) != expected)
         if self.with_strokes:
             sources |= _paint_sources(cues) | {"overruled": label_source(keyframe.overruled, 0, to_key)}
         context = [*_context(seen), components.quality.under("components"), *self._shared_context(cues)]
@@ -122,7 +123,8 @@ class Stages:
         sources = {
             **_near_and_far(sides),
             "appearance": label_source(near.cues.appearance, 0.4),
-            "patches": label_source(near.cues.patches, 0.4),
+            "pretrained": label_source(near.cues.pretrained, 0.3),
+            "patches": label_source(near.cues.patches, 0.15),
             **(_paint_sources(near.cues) if self.with_strokes else {}),
         }
         expected = labels_of(near.topk)
@@ -162,6 +164,7 @@ class Stages:
             "merged": coarse,
             **_near_and_far(sides),
             "appearance": label_source(cues.appearance, 0.1),
+            "pretrained": label_source(cues.pretrained, 0.1),
             "patches": label_source(cues.patches, 0.05),
             "boundary": label_source(boundary.classify(steadied.coarse_colours(index), descriptors, pixels), 0.2),
             **({"base": label_source(cues.base, 0.5)} if self.with_strokes else {}),

@@ -50,7 +50,7 @@ class Completion:
         """The frame's classes at the coarse size."""
         cues, colours, seeds, classes = self.cues, self._colours, self._seeds, len(decider.ids)
         # What the annotator probably saw, and so drew against.
-        seen = next(each for each in (self.forward, self.backward, cues.base, cues.appearance) if len(each))
+        seen = next(each for each in (self.forward, self.backward, cues.base, cues.best_appearance) if len(each))
         shown = labels_of(resize_topk(seen, self.strokes.shape))
         painted = empty_topk(self.strokes.shape)
         painted[seeds.rows, seeds.columns, 0] = np.uint32(WHOLE << 16) | seeds.classes
@@ -67,6 +67,7 @@ class Completion:
             "grown": label_source(self.grown, 0.8),
             "carried": label_source(cues.carried, 0.6),
             "appearance": label_source(cues.appearance, 0.5),
+            "pretrained": label_source(cues.pretrained, 0.6),
             "patches": self._with_neighbourhood(cues.patches, 0.7),
         }
         traits = {
@@ -80,7 +81,7 @@ class Completion:
             "own.by_colour": label_source(_by_likeness(cv2.blur(colours, (3, 3)), seeds, 3), 0.3),
             "own.diffused": label_source(diffused(painted, colours, 80, 2), 0.3),
             "base": label_source(cues.base, 0.4),
-            "appearance.diffused": label_source(diffused(cues.appearance, colours, 20, 2), 0.5),
+            "appearance.diffused": label_source(diffused(cues.best_appearance, colours, 20, 2), 0.5),
         }
         first = self._decide(decider, COMPLETE, sources, {**traits, **_layout("shown", shown, classes)}, shown)
         if REGULARISE not in decider.classifiers:
@@ -111,7 +112,7 @@ class Completion:
             self.facts,
         ]
         evidence = Evidence(self._descriptors, sources, traits, context)
-        disputed = borders(expected) | (labels_of(self.cues.appearance) != expected) | (away < 12)
+        disputed = borders(expected) | (labels_of(self.cues.best_appearance) != expected) | (away < 12)
         return decider.by_blocks(stage, self.index, evidence, expected, disputed, _SETTLED)
 
     @cached_property

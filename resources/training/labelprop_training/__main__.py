@@ -30,9 +30,9 @@ def main(words: list[str]) -> None:
     parser.add_argument("--leave-out", nargs="*", default=[], metavar="CLIP", help="further clips to keep for scoring")
     parser.add_argument("--only", nargs="+", choices=WEIGHTS, default=WEIGHTS, help="fit these, and keep the others")
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
-    parser.add_argument("--excerpts", type=int, default=8, help="how many stretches to take of each clip")
-    parser.add_argument("--steps", type=int, default=25_000, help="the most training steps in one round")
-    parser.add_argument("--rounds", type=int, default=6, help="of simulated strokes")
+    parser.add_argument("--excerpts", type=int, default=10, help="how many stretches to take of each clip")
+    parser.add_argument("--steps", type=int, default=36_000, help="the most training steps in one round")
+    parser.add_argument("--rounds", type=int, default=4, help="of simulated strokes")
     parser.add_argument("--out", type=Path, help="a folder to write to, in place of the shipped weights")
     arguments = parser.parse_args(words)
 
@@ -49,8 +49,8 @@ def main(words: list[str]) -> None:
     fitted = {name: load_networks(weights_path(name)) for name in WEIGHTS if name not in arguments.only}
     fits = {
         "fused": lambda: fit_stages(examples, False, steps),
-        "deep": lambda: fit_stages(mostly_real, True, steps * 4 // 5, fitted["fused"]),
-        "touch_up": lambda: {"touch_up": fit_touch_ups(mostly_real[::2], fitted["fused"], steps // 3)},
+        "deep": lambda: fit_stages(mostly_real, True, steps * 2 // 3, fitted["fused"]),
+        "touch_up": lambda: {"touch_up": fit_touch_ups(mostly_real[::2], fitted["fused"], steps // 4)},
         "strokes": lambda: fit_stroke_stages(mostly_real, fitted, arguments.rounds, steps // 3),
     }
     with one_blas_thread():
@@ -58,7 +58,7 @@ def main(words: list[str]) -> None:
             fitted[name] = fits[name]()
             save_networks(arguments.out / f"{name}.npz" if arguments.out else weights_path(name), fitted[name])
             load_networks.cache_clear()
-    if not arguments.out:
+    if not arguments.out and "strokes" in arguments.only:
         signatures.record()
 
 

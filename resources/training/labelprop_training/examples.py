@@ -51,10 +51,10 @@ def all_examples(clips: Sequence[Clip], scenes: int, count: int) -> list[Example
     """So many generated scenes, and `count` examples of each clip."""
     examples = list(generated_examples(scenes))
     for clip in clips:
-        examples += pans(clip, 2 * count) if clip.group == "stills" else excerpts(clip, count)
+        examples += pans(clip, count) if clip.group == "stills" else excerpts(clip, count)
     order = np.random.default_rng(0).permutation(len(examples))
     examples = [examples[place] for place in order]
-    return examples + [_with_hidden_cut(*examples[place : place + 2]) for place in range(0, len(examples) - 1, 20)]
+    return examples + [_with_hidden_cut(*examples[place : place + 2]) for place in range(0, len(examples) - 1, 28)]
 
 
 def generated_examples(count: int) -> Iterator[Example]:
@@ -86,7 +86,7 @@ def excerpts(clip: Clip, count: int) -> Iterator[Example]:
     """Stretches at other gaps, speeds, sizes and light, forward and backward, with one keyframe or two."""
     random = np.random.default_rng(zlib.crc32(clip.name.encode()))
     for number in range(count):
-        stride = [1, 1, 2, 1, 4, 1, 2, 8][number % 8]
+        stride = [1, 1, 2, 1, 4, 1, 2, 8, 3, 1][number % 10]
         stride = max(1, min(stride, clip.gap // 2))
         reach = min(clip.gap * random.uniform(0.7, 1.6) * (1 + (number % 4 == 1)), len(clip.source) - 1)
         steps = max(2, int(reach / stride))
@@ -94,7 +94,7 @@ def excerpts(clip: Clip, count: int) -> Iterator[Example]:
         indices = range(first, first + steps * stride + 1, stride)[:: random.choice([1, -1])]
         size = clip.source.size if number % 4 == 0 else fit_within(clip.source.size, 200_000)
         frames, truth = map(list, zip(*(_resized(clip.source[i], clip.truth(i), size) for i in indices), strict=True))
-        if number % 8 in (1, 3, 6):
+        if number % 10 in (1, 3, 6):
             frames = in_changing_light(random, frames)
         if number % 5 == 2:
             frames = filmed(random, frames, dusk=True)

@@ -26,7 +26,7 @@ from .samples import Recorder, Samples, guess_by_rank, join
 
 LAYERS = 48, 24, CANDIDATES + 1
 RATES = {SWEEP: 10_000, MERGE: 20_000, REFINE: 60_000}
-_SAMPLES_A_STEP = 70  # which makes about 15 epochs
+_SAMPLES_A_STEP = 50  # which makes about 20 epochs
 
 
 def fit_stages(

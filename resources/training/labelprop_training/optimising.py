@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from labelprop_core.features.network import Network
 from labelprop_core.features.perceptron import Perceptron
 
-_BATCH, _RATE, _DECAY = 1024, 0.004, 0.1
+_BATCH, _RATE, _DECAY = 1024, 0.004, 0.08
 
 
 def train(
