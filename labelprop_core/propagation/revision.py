@@ -5,7 +5,7 @@ The engine runs on a window that moves with the edited pixels, and only changes 
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from .sections import in_colour_or_grey
 TOLERANCE = 0.004  # the share of a frame that revisions may change before its section must be labelled again
 _DOUBTFUL = 0.08  # the expected error above which any stroke teaches appearance enough to matter everywhere
 _PREVIEW = 5  # frames each way
+_RECENT_RESULTS = 16  # each is read when a sweep nears it, and again when it is finished
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,8 @@ class _Revision:
         results: Callable[[int], FrameResult],
         control: Control,
     ) -> None:
-        self._window, self._annotation, self._edit, self._results = window, annotation, edit, results
+        self._window, self._annotation, self._edit = window, annotation, edit
+        self._results = lru_cache(_RECENT_RESULTS)(results)
         self._index, self._control = edit.after.index, control
         self._paint: Strokes = window.cut(self._index, np.where(edit.changed, edit.after.labels, np.uint16(UNTOUCHED)))
 

@@ -14,9 +14,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from labelprop_core.labels.spans import Span
 from labelprop_core.motion.footage import fit_within
-from labelprop_core.propagation import propagate_spans
 from labelprop_core.review import suggest_keyframe
 from tests.benchmarks.stretches import Stretch
 
@@ -30,8 +28,9 @@ def reduced(clip):
 
 def span_errors(clip, first, last):
     """The expected error and the count of wrong pixels of each frame between two keyframes."""
-    spans = [Span(range(first + 1, last), first, last)] if last - first > 1 else []
-    results = propagate_spans(clip.footage, spans, {index: clip.keyframe(index) for index in (first, last)})
+    results = clip.propagated(
+        {index: clip.keyframe(index) for index in (first, last)}, only=range(first + 1, last)
+    ).values()
     return {result.index: (result.expected_error, clip.wrong(result)) for result in results}
 
 

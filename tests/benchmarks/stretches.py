@@ -27,19 +27,16 @@ class Stretch:
     def part(self, start, length):
         return Stretch(self.name, self.frames[start : start + length], self.truth[start : start + length], self.gap)
 
-    def with_truth(self, truth):
-        return Stretch(self.name, self.frames, truth, self.gap)
-
     @cached_property
     def footage(self):
         return Footage(ArraySource(self.frames))
 
-    def keyframe(self, index, omitted=False):
-        """The true mask, in which void and the `omitted` pixels take the nearest class."""
-        return as_keyframe(np.where(omitted, VOID, self.truth[index]))
+    def keyframe(self, index):
+        return as_keyframe(self.truth[index])
 
-    def propagated(self, keyframes):
-        return {result.index: result for result in propagate(self.footage.source, keyframes, cuts=())}
+    def propagated(self, keyframes, strokes=None, only=None):
+        results = propagate(self.footage.source, keyframes, strokes=strokes, cuts=(), only=only)
+        return {result.index: result for result in results}
 
     def wrong(self, result):
         truth = self.truth[result.index]

@@ -2,9 +2,9 @@
 
 python -m tests.benchmarks.touch_ups CLIP [CLIP ...]
 
-`repaired` and `neighbours` are the net fall in wrong pixels, in per cent of the regions' area: on the frame (target 65
-with careful strokes), and on average over five frames each way (target 25). `said` and `right` are the confidence and
-the accuracy of the pixels that changed class there. For a new object, the keyframes lack its class, and the middle
+`repaired` and `neighbours` are the net fall in wrong pixels, in per cent of the regions' area: on the frame,
+and on average over five frames each way. `said` and `right` are the confidence and the
+accuracy of the pixels that changed class there. For a new object, the keyframes lack its class, and the middle
 frame gets one rough stroke; its IoU is given on that frame and on the others.
 """
 
@@ -12,19 +12,16 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from labelprop_core.methods.strokes.spreading import spread
 
 from labelprop_core.evaluation import Tally
 from labelprop_core.labels.arrays import UNTOUCHED, VOID
-from labelprop_core.paint.touchup import touch_up
 from labelprop_training import annotator
 from tests.benchmarks.stretches import Stretch
 
 
 def corrected(stretch, results, index, strokes):
-    after = touch_up(stretch.frames[index], results[index], strokes)
-    nearby = spread(stretch.footage, results[index], after, range(1, len(results) - 1), results.get)
-    return results | {result.index: result for result in (after, *nearby)}
+    keyframes = {key: results[key].labels for key in (0, len(results) - 1)}
+    return stretch.propagated(keyframes, {index: strokes})
 
 
 def repairs(stretch, results, index, style):

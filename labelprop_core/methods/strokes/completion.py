@@ -27,7 +27,7 @@ from ..fused.traits import cover_of
 
 COMPLETE, REGULARISE = "complete", "regularise"
 _PATTERN = sample_pattern(1.5, 4, 9)
-_COMPARED = 300  # painted pixels that each pixel's colour is compared with
+_COMPARED = 160  # painted pixels that each pixel's colour is compared with
 _SETTLED = 0.85
 _BORDER_COLOURS = np.array([default_colour(number) for number in range(256)], np.uint8)
 

@@ -48,6 +48,7 @@ LAYERS = 64, 32, CANDIDATES + 1
 _RATES = {COMPLETE: 8_000, REGULARISE: 8_000, SWEEP: 4_000, MERGE: 6_000, REFINE: 15_000}
 _SHARES = {COMPLETE: 0.6, REGULARISE: 0.6, SWEEP: 0.5, MERGE: 0.4, REFINE: 0.3}
 _ROUNDS_A_SESSION, _ROUNDS_ON_ONE_FRAME = 6, 3
+_SHORT = 5  # frames
 _REMEMBERED_ROUNDS = {COMPLETE: 8, REGULARISE: 4, SWEEP: 5, MERGE: 3, REFINE: 3}
 
 
@@ -81,7 +82,8 @@ class Session:
     def play(self, classifiers: StageClassifiers) -> dict[str, list[Samples]]:
         """One round."""
         truth = self._example.truth
-        recorders = {stage: Recorder(classifiers[stage], truth, _RATES[stage]) for stage in classifiers}
+        stages = [stage for stage in classifiers if stage != REFINE or len(self._frames) > _SHORT]
+        recorders = {stage: Recorder(classifiers[stage], truth, _RATES[stage]) for stage in stages}
         with suppress(ColourChanged):
             footage = Footage(self._example.source)
             if self._keyframes and not self._base:
@@ -135,7 +137,9 @@ def fit_stroke_stages(
     plain = [plain_example(np.random.default_rng([6, seed])) for seed in range(len(examples) // 6)]
     long = [*filter(_suits, examples), *plain]
     # The completion sees few frames in a long session, so it gets many short ones too, and some of a single frame.
-    short = [_some_frames(each, 5) for each in (*examples, *plain) if len(each.frames) - len(each.references) >= 5]
+    short = [
+        _some_frames(each, _SHORT) for each in (*examples, *plain) if len(each.frames) - len(each.references) >= _SHORT
+    ]
     single = [
         _some_frames(each, 3) for each in (*examples, *plain)[::2] if len(each.frames) - len(each.references) >= 3
     ]
@@ -145,14 +149,14 @@ def fit_stroke_stages(
     # Each round's sessions, and the stages that are fitted after it. The first rounds find rough networks.
     schedule = [
         (sessions[len(long) :: 3], [COMPLETE]),
-        (sessions[len(long) :], list(_RATES)),
+        (sessions[len(long) :], [COMPLETE, REGULARISE, SWEEP, MERGE]),
         *[(sessions, list(_RATES))] * rounds,
         (sessions[: len(long)], [MERGE, REFINE]),
     ]
     for number, (playing, stages) in enumerate(schedule, 1):
         present = {**_untrained_classifiers(by_keyframes["fused"]), **classifiers_from(networks)}
         played = list(parallel_map(partial(Session.play, classifiers=present), playing))
-        gathered.append({stage: [part for samples in played for part in samples[stage]] for stage in _RATES})
+        gathered.append({stage: [part for samples in played for part in samples.get(stage, ())] for stage in _RATES})
         for stage in stages:
             parts = [part for each in gathered[-_REMEMBERED_ROUNDS[stage] :] for part in each[stage]]
             start = networks.get(stage) or by_keyframes["deep"].get(stage)
