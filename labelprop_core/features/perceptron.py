@@ -10,8 +10,8 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array
 from ..runtime.jit import kernel
 
 _NEGLIGIBLE = -11  # a logit this far below the highest has a probability under one in 50,000
@@ -23,7 +23,7 @@ class Perceptron:
     """Layers with ReLU between them, which give one logit a class."""
 
     widths: tuple[int, ...]
-    parameters: Array  # all weights and biases in one flat array, so that one call updates them
+    parameters: NDArray[np.float32]  # all weights and biases in one flat array, so that one call updates them
 
     @classmethod
     def untrained(cls, widths: tuple[int, ...], random: np.random.Generator) -> Self:
@@ -34,7 +34,7 @@ class Perceptron:
         return perceptron
 
     @cached_property
-    def layers(self) -> list[tuple[Array, Array]]:
+    def layers(self) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
         """Each layer's weights, (inputs, outputs), and biases, as views of `parameters`."""
         layers, start = [], 0
         for inputs, outputs in pairwise(self.widths):
@@ -43,16 +43,22 @@ class Perceptron:
             start += block.size
         return layers
 
-    def logits(self, features: Array) -> Array:
+    def logits(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
         return self._activations(features)[-1]
 
-    def absorb_scaling(self, mean: Array, spread: Array) -> None:
+    def absorb_scaling(self, mean: NDArray[np.float32], spread: NDArray[np.float32]) -> None:
         """From now on take raw features, where until now it took `(features - mean) / spread`."""
         weights, biases = self.layers[0]
         weights /= spread[:, None]
         biases -= mean @ weights
 
-    def train(self, batch: Callable[[], tuple[Array, Array]], steps: int, rate: float, decay: float = 0) -> None:
+    def train(
+        self,
+        batch: Callable[[], tuple[NDArray[np.float32], NDArray[np.uint16]]],
+        steps: int,
+        rate: float,
+        decay: float = 0,
+    ) -> None:
         """Lower the cross-entropy with Adam. `batch` gives features and their true classes."""
         gradient = Perceptron(self.widths, np.zeros_like(self.parameters))
         mean, square = np.zeros_like(self.parameters), np.zeros_like(self.parameters)
@@ -62,14 +68,14 @@ class Perceptron:
             unbias = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
             _adam_step(self.parameters, gradient.parameters, mean, square, pace * unbias, pace * decay)
 
-    def _activations(self, features: Array) -> list[Array]:
+    def _activations(self, features: NDArray[np.float32]) -> list[NDArray[np.float32]]:
         activations = [features]
         for depth, (weights, biases) in enumerate(self.layers, 2):
             activations.append(weights.T @ activations[-1])
             _add_and_floor(activations[-1], biases, _NO_FLOOR if depth == len(self.widths) else _RELU)
         return activations
 
-    def _backpropagate(self, features: Array, truth: Array, gradient: "Perceptron") -> None:
+    def _backpropagate(self, features: NDArray[np.float32], truth: NDArray[np.uint16], gradient: "Perceptron") -> None:
         *inputs, logits = self._activations(features)
         error = softmax(logits)
         error[truth, np.arange(len(truth))] -= 1
@@ -83,7 +89,7 @@ class Perceptron:
 
 
 @kernel
-def _add_and_floor(values: Array, biases: Array, floor: np.float32) -> None:
+def _add_and_floor(values: NDArray[np.float32], biases: NDArray[np.float32], floor: np.float32) -> None:
     for unit in range(len(values)):
         row, bias = values[unit], biases[unit]
         for place in range(len(row)):
@@ -91,7 +97,7 @@ def _add_and_floor(values: Array, biases: Array, floor: np.float32) -> None:
 
 
 @kernel
-def _back_through_relu(error: Array, outputs: Array, by_bias: Array) -> None:
+def _back_through_relu(error: NDArray[np.float32], outputs: NDArray[np.float32], by_bias: NDArray[np.float32]) -> None:
     for unit in range(len(error)):
         total = np.float32(0)
         for place in range(error.shape[1]):
@@ -101,7 +107,14 @@ def _back_through_relu(error: Array, outputs: Array, by_bias: Array) -> None:
 
 
 @kernel
-def _adam_step(parameters: Array, gradient: Array, mean: Array, square: Array, pace: float, shrink: float) -> None:
+def _adam_step(
+    parameters: NDArray[np.float32],
+    gradient: NDArray[np.float32],
+    mean: NDArray[np.float32],
+    square: NDArray[np.float32],
+    pace: float,
+    shrink: float,
+) -> None:
     for place in range(len(parameters)):
         # The floors keep dead units from decaying into denormal numbers, which are very slow.
         slope = gradient[place] + np.float32(1e-19)
@@ -112,7 +125,7 @@ def _adam_step(parameters: Array, gradient: Array, mean: Array, square: Array, p
 
 
 @kernel
-def softmax(logits: Array) -> Array:
+def softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     """Column by column, to within a thousandth."""
     count = logits.shape[1]
     out, highest, total = np.empty(logits.shape, np.float32), np.empty(count, np.float32), np.zeros(count, np.float32)

@@ -129,7 +129,7 @@ def _count_labels(labels: ClassMap, cover: Array, topk: TopK) -> None:
 
 
 @kernel
-def store_topk(pixels: Pixels, classes: Array, probabilities: Array, topk: TopK) -> None:
+def store_topk(pixels: Pixels, classes: NDArray[np.int32], probabilities: NDArray[np.float32], topk: TopK) -> None:
     """Replace the entries of `pixels` (flat indices). `classes` has one column for each of them, or one for all."""
     count = len(pixels)
     first, second, third = np.zeros(count, np.uint32), np.zeros(count, np.uint32), np.zeros(count, np.uint32)

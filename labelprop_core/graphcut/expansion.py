@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import cv2
 import maxflow
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Labels, Mask, ids_in
+from ..labels.arrays import Array, Labels, Mask, Plane, ids_in
 from ..runtime.control import Control
 
 STEPS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -28,10 +29,10 @@ class Energy:
     two planes join 4 neighbours, and four join 8.
     """
 
-    ids: Array
-    costs: Array
-    other: Array | float
-    weights: Array
+    ids: NDArray[np.uint16]
+    costs: NDArray[np.floating]
+    other: NDArray[np.floating] | float
+    weights: NDArray[np.floating]
 
     def __post_init__(self) -> None:
         # PyMaxflow hangs on NaN, and gives nonsense for negative capacities.
@@ -40,7 +41,7 @@ class Energy:
         if not (self.costs.min() > -np.inf and np.min(self.other) > -np.inf):
             raise ValueError("Costs must be numbers or positive infinity")
 
-    def cost_of(self, labels: Labels | int) -> Array:
+    def cost_of(self, labels: Labels | int) -> Plane:
         """What each pixel pays for its label, or for one class. Where a class is listed twice, the first counts."""
         cost = np.full(self.ids.shape[1:], self.other, np.float32)
         for ids, costs in zip(self.ids[::-1], self.costs[::-1], strict=True):

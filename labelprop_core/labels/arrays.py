@@ -4,7 +4,7 @@ Indices are (row, column) and sizes are (height, width). Only flow and coordinat
 OpenCV, hold (x, y) in their last axis.
 """
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -24,6 +24,7 @@ ClassIds: TypeAlias = NDArray[np.uint16]  # distinct ids, ascending
 ClassMap: TypeAlias = NDArray[np.uint16]  # like Labels, with each class numbered by its place in some ClassIds
 Flow: TypeAlias = NDArray[np.float32]  # (height, width, 2), in pixels
 Size: TypeAlias = tuple[int, int]
+Pixel = TypeVar("Pixel", bound=np.generic)  # for functions that give back the kind of array that they take
 
 VOID = 65535
 UNTOUCHED = 65534

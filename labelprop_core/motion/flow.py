@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Flow, Picture, Size
+from ..labels.arrays import BytePlane, Colours, Flow, Picture, Pixel, Plane, Size
 
 # Lifting the shadows gives dark footage the same say as bright footage.
 _LIFT = ((np.arange(256) / 255) ** 0.6 * 255).astype(np.uint8)
@@ -24,15 +25,15 @@ def brightened(picture: Picture) -> Picture:
     return cv2.bilateralFilter(raised, 5, 20 * (gain - 1), 1.5)
 
 
-def lifted(image: Array) -> Array:
+def lifted(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return cv2.LUT(image, _LIFT)
 
 
-def lifted_grey(picture: Picture) -> Array:
+def lifted_grey(picture: Picture) -> BytePlane:
     return lifted(cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY))
 
 
-def opponent_colours(picture: Picture) -> Array:
+def opponent_colours(picture: Picture) -> Colours:
     """Lifted brightness and two amplified colour differences, in which distances are roughly as people see them."""
     return cv2.transform(cv2.cvtColor(lifted(picture), cv2.COLOR_RGB2YCrCb), _CHROMA_GAIN)
 
@@ -53,7 +54,7 @@ BRISK = Effort(stride=4, descents=8, refinements=1)
 ALIGNED = Effort(stride=6, descents=4, refinements=0, finest_level=1, coarsest_level=2)
 
 
-def dis_flow(grey: Array, other: Array, effort: Effort = CAREFUL) -> Flow:
+def dis_flow(grey: BytePlane, other: BytePlane, effort: Effort = CAREFUL) -> Flow:
     """Where each pixel of `grey` is in `other`, as an offset."""
     height, width = grey.shape
     solver = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
@@ -73,13 +74,13 @@ def pixel_grid(size: Size) -> Flow:
     return np.dstack(np.meshgrid(np.arange(size[1]), np.arange(size[0]))).astype(np.float32)
 
 
-def sample(image: Array, coordinates: Array, nearest: bool = False) -> Array:
+def sample(image: NDArray[Pixel], coordinates: NDArray[np.floating], nearest: bool = False) -> NDArray[Pixel]:
     """Read `image` at a map of (x, y) coordinates; outside it, read the nearest edge."""
     interpolation = cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR
     return cv2.remap(image, coordinates, None, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
 
-def warped(image: Array, flow: Flow) -> Array:
+def warped(image: NDArray[Pixel], flow: Flow) -> NDArray[Pixel]:
     """`image` as seen along `flow`."""
     return sample(image, cv2.add(pixel_grid(flow.shape[:2]), flow))
 
@@ -99,21 +100,21 @@ def resize_flow(flow: Flow, size: Size, nearest: bool = False) -> Flow:
     return cv2.transform(resized, np.diag([size[1] / width, size[0] / height]))
 
 
-def in_steps(flow: Flow, steps: int) -> Array:
+def in_steps(flow: Flow, steps: int) -> NDArray[np.int16]:
     """The flow as int16, in this many steps a pixel."""
     return cv2.addWeighted(flow, steps, flow, 0, 0, dtype=cv2.CV_16S)
 
 
-def length(flow: Flow) -> Array:
+def length(flow: Flow) -> Plane:
     return cv2.magnitude(*cv2.split(flow))
 
 
-def mismatch(picture: Picture, other: Picture, flow: Flow, window: int = 5) -> Array:
+def mismatch(picture: Picture, other: Picture, flow: Flow, window: int = 5) -> Plane:
     """The mean colour difference, in a window around each pixel, between `picture` and `other` read along `flow`."""
     return difference(picture, warped(other, flow), window)
 
 
-def difference(picture: Picture, other: Picture, window: int) -> Array:
+def difference(picture: Picture, other: Picture, window: int) -> Plane:
     gap = cv2.absdiff(picture, other)
     return cv2.boxFilter(gap if gap.ndim == 2 else cv2.cvtColor(gap, cv2.COLOR_RGB2GRAY), cv2.CV_32F, (window, window))
 

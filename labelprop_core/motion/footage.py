@@ -7,8 +7,9 @@ from threading import Lock
 import cv2
 import numpy as np
 from cachetools import LRUCache
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Flow, Picture, Size
+from ..labels.arrays import Array, Flow, Picture, Pixel, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
@@ -65,7 +66,7 @@ class Footage:
         """`exposed_picture` at the coarse size."""
         return self.remembered(("coarse", index), lambda: _shrink(self.exposed_picture(index), self.coarse_size))
 
-    def labels_at_working_size(self, labels: Array) -> Array:
+    def labels_at_working_size(self, labels: NDArray[Pixel]) -> NDArray[Pixel]:
         return cv2.resize(labels, self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def cached(self, name: str, compute: Callable[[], Array]) -> Array:

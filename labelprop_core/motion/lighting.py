@@ -120,7 +120,7 @@ class _Chain:
         gain, offset = _gain_and_offset(terms, basis)
         steadied, steadied_at_home = np.hsplit(gain * both + offset, 2)
 
-        strayed = (np.abs(points - self._homes) > self._extent / 3).any(2)[0]
+        strayed = (np.abs(points - self._homes)[0] > self._extent / 3).any(1)
         kept = inside & ~strayed & (np.abs(steadied - self._wanted).max(0) < _LOST)
         entered = _entering_share(self._footage.coarse_flow(index, self.index))
         self._points = np.where(kept[:, None], points, self._homes)

@@ -2,19 +2,17 @@
 
 import hashlib
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import Mask, Picture
+from ..labels.arrays import Mask, Picture, Pixel
 from ..media import Source
 from ..runtime.code_version import code_version
 from .flow import sample
 from .footage import Footage
-
-Pixel = TypeVar("Pixel", bound=np.generic)
 
 _MARGIN, _GROWTH = 0.06, 0.5  # round the region: of the frame's diagonal, and of the region's own size
 _POINTS = 200

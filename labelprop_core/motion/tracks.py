@@ -66,7 +66,9 @@ def places_of(offsets: Offsets) -> Flow:
     return cv2.scaleAdd(offsets.astype(np.float32), 1 / OFFSET_STEPS, pixel_grid(offsets.shape[:2]))
 
 
-def read_along(image: Array, offsets: Offsets, beyond: Array | None = None) -> Array:
+def read_along(
+    image: NDArray[np.uint16], offsets: Offsets, beyond: NDArray[np.uint16] | None = None
+) -> NDArray[np.uint16]:
     """The nearest pixel of `image` at each offset. Outside it, `beyond` stands in, or else the image's edge."""
     out = np.empty_like(image) if beyond is None else beyond.copy()
     _read_along(image, offsets, beyond is None, out)

@@ -1,13 +1,14 @@
 """The loops over pixels that numpy cannot do quickly."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..labels.arrays import Array, Mask, Picture
+from ..labels.arrays import BytePlane, Mask, Picture, Plane
 from ..runtime.jit import kernel
 
 
 @kernel
-def geodesic(lengths: Array, seeds: Mask) -> tuple[Array, Array]:
+def geodesic(lengths: NDArray[np.float32], seeds: Mask) -> tuple[Plane, NDArray[np.int32]]:
     """Each pixel's distance from the nearest seed, and that seed's flat index.
 
     `lengths` (4, height, width) is the length of each of the solver's `STEPS`. Four raster scans find paths that
@@ -39,7 +40,7 @@ def geodesic(lengths: Array, seeds: Mask) -> tuple[Array, Array]:
 
 
 @kernel
-def sharpen(smooth: Array, small: Array, small_picture: Picture, picture: Picture) -> None:
+def sharpen(smooth: BytePlane, small: BytePlane, small_picture: Picture, picture: Picture) -> None:
     """Move the slopes of `smooth`, an enlargement of `small`, onto the edges of `picture` (joint bilateral)."""
     height, width = smooth.shape
     rows, columns = small.shape
@@ -63,7 +64,9 @@ def sharpen(smooth: Array, small: Array, small_picture: Picture, picture: Pictur
 
 
 @kernel
-def raise_class(ids: Array, levels: Array, class_id: int, chance: Array, top: int, left: int) -> None:
+def raise_class(
+    ids: NDArray[np.uint16], levels: NDArray[np.uint8], class_id: int, chance: BytePlane, top: int, left: int
+) -> None:
     """In a box of a result, raise one class's level to `chance`, at the cost of the others.
 
     The class becomes the label exactly where its chance is over a half.

@@ -6,9 +6,10 @@ from typing import Self
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ..graphcut.expansion import STEPS, neighbour_pairs
-from ..labels.arrays import Array, Mask, Picture, Size
+from ..labels.arrays import BytePlane, Colours, Mask, Picture, Pixel, Size
 from ..labels.result import FrameResult
 from ..motion.footage import fit_within
 from .kernels import sharpen
@@ -64,7 +65,7 @@ class View:
         # One of the view's pixels, in thousandths of the frame's diagonal.
         self.pitch = float(1000 * np.hypot(*box.size) / np.hypot(*self.size) / np.hypot(*self.frame_size))
 
-    def average(self, plane: Array) -> Array:
+    def average(self, plane: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """A picture or another measure of the whole frame, in this view."""
         part = plane[self.box.slices]
         while min(part.shape[0] // self.size[0], part.shape[1] // self.size[1]) >= 2:
@@ -72,7 +73,7 @@ class View:
             part = cv2.resize(part, (part.shape[1] // 2, part.shape[0] // 2))
         return cv2.resize(part, self.size[::-1])
 
-    def pick(self, plane: Array) -> Array:
+    def pick(self, plane: NDArray[Pixel]) -> NDArray[Pixel]:
         """Labels of the whole frame, in this view."""
         return cv2.resize(plane[self.box.slices], self.size[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
@@ -87,7 +88,7 @@ class View:
         ids, levels = (np.stack([self.pick(plane) for plane in planes]) for planes in (result.ids, result.levels))
         return FrameResult(result.index, ids, levels)
 
-    def enlarge(self, levels: Array) -> Array:
+    def enlarge(self, levels: BytePlane) -> BytePlane:
         """An 8-bit map of the view at the box's size, with its steps on the picture's edges."""
         if self.size == self.box.size:
             return levels
@@ -101,12 +102,12 @@ class View:
         return np.array(self._full, order="C")
 
     @cached_property
-    def lab(self) -> Array:
+    def lab(self) -> Colours:
         """Colours in OpenCV's 8-bit Lab."""
         return cv2.cvtColor(self.picture, cv2.COLOR_RGB2Lab)
 
     @cached_property
-    def contrast(self) -> Array:
+    def contrast(self) -> NDArray[np.float32]:
         """The colour difference over each of the solver's steps, (4, height, width)."""
         colours = self.lab * np.array([1, 2, 2], np.float32)
         contrast = np.zeros((len(STEPS), *self.size), np.float32)
@@ -115,12 +116,12 @@ class View:
         return contrast
 
     @cached_property
-    def relative_contrast(self) -> Array:
+    def relative_contrast(self) -> NDArray[np.float32]:
         """`contrast` over its mean, which is the same for dim and for bright footage."""
         return self.contrast / (self.contrast.mean() + 1)
 
     @cached_property
-    def smoothness(self) -> Array:
+    def smoothness(self) -> NDArray[np.float32]:
         """Weights for the solver that make a boundary cheap along the picture's edges."""
         return (0.05 + 1 / (1 + np.square(self.relative_contrast))) / STEP_LENGTHS
 

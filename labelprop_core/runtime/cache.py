@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from .folders import cache_folder
 
 LIMIT_BYTES = 4 << 30
-_QUICKEST = -20  # zstd then finds the long runs in votes, and wastes no time on flow, which hardly shrinks
+_QUICKEST = -20  # zstd then finds the long runs in labels, and wastes no time on flow, which hardly shrinks
 _SUFFIX = ".motion"
 
 

@@ -107,7 +107,7 @@ def draw_stably(weights: NDArray[np.floating], places: Pixels, count: int) -> tu
 def _hashed(numbers: NDArray[np.integer]) -> Keys:
     mixed = numbers.astype(np.uint32) * np.uint32(2654435761)
     mixed = (mixed ^ mixed >> 15) * np.uint32(2246822519)
-    return mixed ^ mixed >> 13
+    return (mixed ^ mixed >> 13).astype(np.uint32)
 
 
 def favouring_small(

@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...graphcut.expansion import STEPS, Energy, neighbour_pairs
-from ...labels.arrays import Array, Labels, Mask, Picture
+from ...labels.arrays import Labels, Mask, Picture
 from ...motion.flow import lifted_grey
 from ..hmm.votes import largest_sums
 
@@ -24,7 +25,7 @@ def guided_energy(picture: Picture, warped: Labels, reached: Mask) -> Energy:
     return Energy(warped[None], np.zeros((1, *grey.shape), np.float32), reached.astype(np.float32), weights)
 
 
-def local_probabilities(energy: Energy, labels: Labels) -> tuple[Array, Array]:
+def local_probabilities(energy: Energy, labels: Labels) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
     """A softmax over each pixel's energies, given its neighbours' labels: ids and probabilities, likeliest first.
 
     The classes that neither the warp nor a neighbour proposes count as one outcome, however many they are.

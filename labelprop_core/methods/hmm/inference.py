@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...labels.arrays import Array, Labels, Picture
 from ...labels.result import FrameResult
@@ -30,7 +31,7 @@ class Step:
     """What a mapping knows, from the pictures alone, of the way from a frame to its neighbour."""
 
     links: Links
-    doubt: Array | float = 0.0  # the mapping's own distrust of each pixel, in frames
+    doubt: NDArray[np.floating] | float = 0.0  # the mapping's own distrust of each pixel, in frames
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ class Mapping:
 class Belief:
     """Each pixel's likeliest classes, (height, width, CLASSES_KEPT), and the doubt gathered on the way there."""
 
-    ids: Array
-    probabilities: Array
-    doubt: Array
+    ids: NDArray[np.uint16]
+    probabilities: NDArray[np.float32]
+    doubt: NDArray[np.floating]
 
     @classmethod
     def given(cls, labels: Labels) -> Self:

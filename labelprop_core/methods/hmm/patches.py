@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...labels.arrays import Array, Picture, Size
 from ...motion import Footage
@@ -52,7 +53,7 @@ def patch_step(footage: Footage, settings: PatchSettings, control: Control, inde
     return Step(Links(tops, lefts, height, width, offsets.take(matches, 0), (matches >= 0).astype(np.float32)))
 
 
-def patch_starts(length: int, side: int, stride: float) -> Array:
+def patch_starts(length: int, side: int, stride: float) -> NDArray[np.int32]:
     """A stride of 1.5 takes steps of one pixel and two in turn. The last patch ends at the frame's edge."""
     return np.unique(np.append(np.arange(0, length - side, max(stride, 1)), length - side).astype(np.int32))
 

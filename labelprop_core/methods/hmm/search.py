@@ -1,6 +1,7 @@
 """The exhaustive search for each patch's closest matches in colour."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...labels.arrays import Array, Picture, Size
 from ...runtime.control import Control
@@ -13,15 +14,21 @@ _WORST_COST = (1 << (31 - _INDEX_BITS)) - 2
 MAX_OFFSETS = 1 << _INDEX_BITS
 
 
-def window_offsets(window: Size) -> Array:
+def window_offsets(window: Size) -> NDArray[np.int16]:
     """Every (row, column) offset of a search window, shortest first, so that a tie goes to the smaller motion."""
     offsets = np.indices(window).reshape(2, -1).T - np.array(window) // 2
     return offsets[np.argsort((offsets**2).sum(1), kind="stable")].astype(np.int16)
 
 
 def closest_matches(
-    picture: Picture, other: Picture, tops: Array, lefts: Array, patch: Size, offsets: Array, control: Control
-) -> Array:
+    picture: Picture,
+    other: Picture,
+    tops: NDArray[np.int32],
+    lefts: NDArray[np.int32],
+    patch: Size,
+    offsets: NDArray[np.int16],
+    control: Control,
+) -> NDArray[np.integer]:
     """For each patch, the positions in `offsets` with the least squared difference: (tops, lefts, MATCHES).
 
     Only matches that lie wholly inside `other` count. Where there are too few, the rest are -1.

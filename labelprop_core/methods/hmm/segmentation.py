@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from skimage.segmentation import watershed
@@ -16,7 +17,7 @@ _ROUNDS_A_LEVEL = 2
 SPATIAL_SPREAD, MOTION_SPREAD, RADIUS = 6.9, 3.6, 18  # equation 14
 
 
-def hierarchy(picture: Picture, control: Control) -> Array:
+def hierarchy(picture: Picture, control: Control) -> NDArray[np.int32]:
     """Each pixel's region at every level, finest first: int32 (LEVELS, height, width).
 
     Regions are numbered from 0 through all levels. They start as the basins of the colour gradient. In each round,
@@ -63,7 +64,7 @@ def _merged(first: Array, second: Array, strength: Array) -> Array:
 
 
 @kernel
-def smooth_inside(flow: Flow, regions: Array, stride: int) -> Flow:
+def smooth_inside(flow: Flow, regions: NDArray[np.int32], stride: int) -> Flow:
     """Equations 13 and 14, over every `stride`-th row and column around each pixel."""
     height, width = regions.shape
     steps = 64  # of the table below, for each unit of squared difference

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...labels.arrays import VOID, Array, Size
 from ...labels.result import CERTAIN, FrameResult
@@ -19,14 +20,14 @@ _BAND = 64
 class Links(NamedTuple):
     """q(T): where each patch of a frame may lie in a neighbouring frame. A deterministic mapping has 1x1 patches."""
 
-    tops: Array  # int32, ascending: the first pixel row of each row of patches
-    lefts: Array
+    tops: NDArray[np.int32]  # int32, ascending: the first pixel row of each row of patches
+    lefts: NDArray[np.int32]
     height: int
     width: int
-    offsets: Array  # int16 (tops, lefts, mappings, 2), as (row, column)
-    weights: Array  # float32 (tops, lefts, mappings), adding up to 1 for each patch
+    offsets: NDArray[np.int16]  # int16 (tops, lefts, mappings, 2), as (row, column)
+    weights: NDArray[np.float32]  # float32 (tops, lefts, mappings), adding up to 1 for each patch
 
-    def covering(self, size: Size) -> tuple[Array, ...]:
+    def covering(self, size: Size) -> tuple[NDArray[np.intp], ...]:
         """The start and stop of the patch rows over each pixel row, then the same for the columns."""
         return tuple(
             np.searchsorted(starts, np.arange(length) + 1 - back)
@@ -41,7 +42,9 @@ def in_bands(count: int, work: Callable[[int, int], None], control: Control) -> 
         control.check()
 
 
-def gather(links: Links, ids: Array, values: Array, planes: Array, control: Control) -> tuple[Array, Array, Array]:
+def gather(
+    links: Links, ids: NDArray[np.uint16], values: NDArray[np.float32], planes: NDArray[np.float32], control: Control
+) -> tuple[NDArray[np.uint16], NDArray[np.float32], NDArray[np.float32]]:
     """Average what the neighbour holds at T(v) over the patches that cover each pixel v, and over their mappings.
 
     `ids` and `values` are (height, width, CLASSES_KEPT), largest value first, and any other class has the value 0.
@@ -95,7 +98,9 @@ def _gather_rows(
 
 
 @kernel
-def largest_sums(ids: Array, values: Array) -> tuple[Array, Array]:
+def largest_sums(
+    ids: NDArray[np.uint16], values: NDArray[np.floating]
+) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
     """Add up each pixel's values by class, and keep the largest sums, largest first."""
     height, width, given = ids.shape
     new_ids = np.zeros((height, width, CLASSES_KEPT), np.uint16)
@@ -111,7 +116,7 @@ def largest_sums(ids: Array, values: Array) -> tuple[Array, Array]:
     return new_ids, new_values
 
 
-def as_result(index: int, ids: Array, probabilities: Array) -> FrameResult:
+def as_result(index: int, ids: NDArray[np.uint16], probabilities: NDArray[np.floating]) -> FrameResult:
     """From (height, width, classes), likeliest first. Only the first is rounded up, so the sum stays within 1."""
     levels = np.moveaxis(probabilities, 2, 0) * CERTAIN
     levels[0] += 0.5

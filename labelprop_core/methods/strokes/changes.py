@@ -53,7 +53,7 @@ def accounted_for(
 
 
 def _square(reach: float, size: tuple[int, ...]) -> NDArray[np.uint8]:
-    return np.ones((2 * round(reach * np.hypot(*size)) + 1,) * 2, np.uint8)
+    return np.ones((2 * round(reach * np.hypot(size[0], size[1])) + 1,) * 2, np.uint8)
 
 
 def overlaid(below: FrameResult, above: FrameResult, where: Mask) -> FrameResult:
