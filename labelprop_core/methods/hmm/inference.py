@@ -124,7 +124,7 @@ def advance(
         if remaining:
             top, bottom, left, right = links.covering(picture.shape[:2])
             patches = np.outer(bottom - top, right - left).astype(np.float32)[..., None]
-            latent = (colours + patches * predicted) / (1 + patches)  # equation 8
+            latent = (colours + patches * predicted) / (patches + np.float32(1))  # equation 8
             labels = np.ascontiguousarray(ids[..., 0])  # equation 9
     probabilities = _normalised(np.expm1(gradient))
     probabilities *= probabilities >= FORGOTTEN
