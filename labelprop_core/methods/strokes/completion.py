@@ -10,8 +10,21 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...features.topk import NO_TOPK, WHOLE, TopK, borders, empty_topk, labels_of, resize_topk, smooth_close_calls
-from ...labels.arrays import ClassMap, Colours
+from ...features.topk import (
+    KEPT,
+    NO_TOPK,
+    WHOLE,
+    TopK,
+    borders,
+    classes_of,
+    empty_topk,
+    labels_of,
+    probabilities_of,
+    resize_topk,
+    smooth_close_calls,
+    store_topk,
+)
+from ...labels.arrays import ClassMap, Colours, Plane
 from ...labels.classes import default_colour
 from ...motion import Footage
 from ...motion.descriptors import Descriptors, describe
@@ -28,6 +41,7 @@ from ..fused.traits import cover_of
 COMPLETE, REGULARISE = "complete", "regularise"
 _PATTERN = sample_pattern(1.5, 4, 9)
 _COMPARED = 160  # painted pixels that each pixel's colour is compared with
+_HOLDING, _NEAR_STROKES = 0.5, 25  # the power of the other evidence, from about this many pixels away
 _SETTLED = 0.85
 _BORDER_COLOURS = np.array([default_colour(number) for number in range(256)], np.uint8)
 
@@ -99,20 +113,44 @@ class Completion:
         }
         traits |= _layout("first", labels_of(first), classes)
         second = self._decide(decider, REGULARISE, sources, traits, labels_of(first))
+        second = self._held_back(second)
         smooth_close_calls(second, np.arange(shown.size))
         return second
+
+    def _held_back(self, topk: TopK) -> TopK:
+        """Far from its strokes a frame is like any other, and the networks, which saw few frames, may be wrong there."""
+        priors = [
+            resize_topk(each, self.strokes.shape) for each in (self.forward, self.backward, self.grown) if len(each)
+        ]
+        if not priors:
+            return topk
+        entries, classes, shares = np.dstack(priors)[..., None, :], classes_of(topk), probabilities_of(topk)
+        support = (probabilities_of(entries) * (classes_of(entries) == classes[..., None])).sum(3) / len(priors)
+        weighed = shares * (support + 0.1) ** (_HOLDING * (1 - np.exp(-self._away / _NEAR_STROKES)))[..., None]
+        weighed *= (shares.sum(2) / (weighed.sum(2) + 1e-9))[..., None]
+        by_rank = (each.reshape(-1, KEPT).T for each in (classes, weighed))
+        store_topk(
+            np.arange(self.strokes.size),
+            next(by_rank).astype(np.int32, order="C"),
+            next(by_rank).astype(np.float32, order="C"),
+            topk,
+        )
+        return topk
+
+    @cached_property
+    def _away(self) -> Plane:
+        return cv2.distanceTransform((self.strokes == UNPAINTED).view(np.uint8), cv2.DIST_L2, 3).clip(0, 500)
 
     def _decide(
         self, decider: Decider, stage: str, sources: dict[str, LabelSource], traits: ClassTraits, expected: ClassMap
     ) -> TopK:
-        away = cv2.distanceTransform((self.strokes == UNPAINTED).view(np.uint8), cv2.DIST_L2, 3).clip(0, 500)
         context = [
-            Context.of_pixels(distance_to_strokes=cv2.convertScaleAbs(np.log1p(away), alpha=40)),
+            Context.of_pixels(distance_to_strokes=cv2.convertScaleAbs(np.log1p(self._away), alpha=40)),
             Context.of_pixels(familiarity=self.cues.familiarity),
             self.facts,
         ]
         evidence = Evidence(self._descriptors, sources, traits, context)
-        disputed = borders(expected) | (labels_of(self.cues.best_appearance) != expected) | (away < 12)
+        disputed = borders(expected) | (labels_of(self.cues.best_appearance) != expected) | (self._away < 12)
         return decider.by_blocks(stage, self.index, evidence, expected, disputed, _SETTLED)
 
     @cached_property

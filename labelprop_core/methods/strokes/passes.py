@@ -88,15 +88,18 @@ class _Passes:
                 self._keep(index, self._frames.completed(self._frames.result(index, None, [])))
         if not task.settled:
             self._learn_appearance([*examples, *(self._inferred_examples() if self._frames.on_void else [])])
-            self._forward()
+            self._forward(examples)
         self._is_backward = True
         self._learn_appearance([*examples, *self._inferred_examples()])
         result, keyframe = self._complete(last, None)
         return [self._backward(result, keyframe), self._outward(keyframe, range(last + 1, task.frames.stop))]
 
-    def _forward(self) -> None:
-        for index, following in zip_longest(self._stroked, self._stroked[1:]):
+    def _forward(self, examples: Sequence[Example]) -> None:
+        for number, (index, following) in enumerate(zip_longest(self._stroked, self._stroked[1:])):
             keyframe = self._complete(index, None)[1]
+            # Strokes alone teach appearance too little to sweep by. Later frames add less and less.
+            if following and (number < 2 or number % 3 == 0):
+                self._learn_appearance([*examples, *self._inferred_examples()])
             with closing(self._sweep(keyframe, range(index + 1, (following or index) + 1))) as sweep:
                 for seen in sweep:
                     self._spool["forward", seen.frame] = seen._replace(cues=Cues(NO_TOPK)).arrays()
@@ -227,7 +230,9 @@ class _Passes:
         self._appearance = Appearance(task.footage, examples, len(self._numbering), self._patches, task.control)
 
     def _inferred_examples(self) -> list[Example]:
-        completed = {index: self._spool["completed", index][0] for index in self._stroked}
+        completed = {
+            index: self._spool["completed", index][0] for index in self._stroked if ("completed", index) in self._spool
+        }
         return [
             Example(
                 index,

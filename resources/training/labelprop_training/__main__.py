@@ -32,7 +32,7 @@ def main(words: list[str]) -> None:
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
     parser.add_argument("--excerpts", type=int, default=10, help="how many stretches to take of each clip")
     parser.add_argument("--steps", type=int, default=36_000, help="the most training steps in one round")
-    parser.add_argument("--rounds", type=int, default=4, help="of simulated strokes")
+    parser.add_argument("--rounds", type=int, default=3, help="of simulated strokes")
     parser.add_argument("--out", type=Path, help="a folder to write to, in place of the shipped weights")
     arguments = parser.parse_args(words)
 

@@ -11,7 +11,6 @@ from labelprop_core.methods.fused.evidence_kernels import CANDIDATES
 from labelprop_core.methods.fused.stage_classifiers import FeatureBatch, Probabilities, StageClassifier
 
 _FAIR_SHARE = 20_000  # of samples from one example. Beyond it, their number grows only as the square root
-_NOISE = 0.2
 _SMALL_CLASS_FAVOUR = 0.3
 
 
@@ -35,7 +34,8 @@ def guess_by_rank(batch: FeatureBatch) -> Probabilities:
 class Recorder:
     """A stage's classifier that keeps a sample of its batches: `rate` a frame, if every pixel were decided."""
 
-    def __init__(self, classifier: StageClassifier, truth: Sequence[Labels], rate: int) -> None:
+    def __init__(self, classifier: StageClassifier, truth: Sequence[Labels], rate: int, noise: float = 0.2) -> None:
+        self._noise = noise
         self._classifier, self._truth, self._rate = classifier, truth, rate
         area = sum(np.bincount(labels.ravel(), minlength=VOID + 1) / labels.size for labels in (truth[0], truth[-1]))
         self._favour = np.maximum(area, 3e-4) ** -_SMALL_CLASS_FAVOUR
@@ -57,7 +57,7 @@ class Recorder:
         answers = np.where(right.any(1), right.argmax(1), CANDIDATES).astype(np.int8)
         features = batch.features[:, drawn].T
         # There are few clips, and exact facts about classes and frames would let a network recognise them.
-        features += _NOISE * batch.evidence.general * random.standard_normal(features.shape, np.float32)
+        features += self._noise * batch.evidence.general * random.standard_normal(features.shape, np.float32)
         self._kept[name] = Samples(batch.evidence.names, features.astype(np.float16), answers)
         return self._classifier(batch)
 

@@ -48,6 +48,7 @@ LAYERS = 64, 32, CANDIDATES + 1
 _RATES = {COMPLETE: 8_000, REGULARISE: 8_000, SWEEP: 4_000, MERGE: 6_000, REFINE: 15_000}
 _SHARES = {COMPLETE: 0.6, REGULARISE: 0.6, SWEEP: 0.5, MERGE: 0.4, REFINE: 0.3}
 _ROUNDS_A_SESSION, _ROUNDS_ON_ONE_FRAME = 6, 3
+_NOISE = {COMPLETE: 0.4, REGULARISE: 0.4}  # their traits are many, and would tell the few frames apart
 _SHORT = 5  # frames
 _REMEMBERED_ROUNDS = {COMPLETE: 8, REGULARISE: 4, SWEEP: 5, MERGE: 3, REFINE: 3}
 
@@ -83,7 +84,9 @@ class Session:
         """One round."""
         truth = self._example.truth
         stages = [stage for stage in classifiers if stage != REFINE or len(self._frames) > _SHORT]
-        recorders = {stage: Recorder(classifiers[stage], truth, _RATES[stage]) for stage in stages}
+        recorders = {
+            stage: Recorder(classifiers[stage], truth, _RATES[stage], _NOISE.get(stage, 0.2)) for stage in stages
+        }
         with suppress(ColourChanged):
             footage = Footage(self._example.source)
             if self._keyframes and not self._base:
