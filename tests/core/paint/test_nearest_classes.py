@@ -1,5 +1,4 @@
 import numpy as np
-from scipy.ndimage import distance_transform_cdt
 
 from labelprop_core.features.topk import classes_of, probabilities_of
 from labelprop_core.paint.nearest_classes import Seeds, along_paths, by_colour
@@ -17,11 +16,9 @@ def distances(topk):
 def test_on_a_plain_picture_the_three_nearest_distinct_classes_come_in_order():
     random = np.random.default_rng(0)
     seeds = seeds_at(*zip(random.integers(30, size=20), random.integers(40, size=20), np.arange(20) % 6, strict=True))
-    by_class = []
-    for class_id in range(6):
-        unpainted = np.ones((30, 40), bool)
-        unpainted[seeds.rows[seeds.classes == class_id], seeds.columns[seeds.classes == class_id]] = False
-        by_class.append(sum(distance_transform_cdt(unpainted, metric) for metric in ("taxicab", "chessboard")) / 2)
+    down, across = np.abs(np.indices((30, 40))[..., None] - np.array([seeds.rows, seeds.columns])[:, None, None])
+    to_seeds = np.maximum(down, across) + np.minimum(down, across) / 2
+    by_class = [to_seeds[..., seeds.classes == class_id].min(2) for class_id in range(6)]
     topk = along_paths(np.zeros((30, 40, 3), np.uint8), seeds, 1, 0, 1)
     np.testing.assert_allclose(distances(topk), np.sort(np.dstack(by_class))[..., :3], atol=0.05)
     np.testing.assert_allclose(distances(topk), np.take_along_axis(np.dstack(by_class), classes_of(topk), 2), atol=0.05)
