@@ -20,6 +20,7 @@ class LabelClass:
     id: int
     name: str
     colour: Colour
+    has_objects: bool = False  # true of things that can be counted, such as cars
 
 
 def default_colour(class_id: int) -> Colour:
