@@ -8,6 +8,7 @@ import numpy as np
 
 from ..labels.arrays import Array, Labels, Picture, Size
 from ..labels.classes import LabelClass
+from ..labels.objects import ObjectMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,7 @@ class Scene:
     frames: list[Picture]
     truth: list[Labels]
     classes: list[LabelClass]
+    objects: list[ObjectMap] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Card:
     texture: Array  # RGBA
     corners: Callable[[int], Array]
     visible: bool = True  # otherwise it only labels what lies behind it, as a rough brush stroke does
+    number: int = 0  # of the object that it is part of
 
 
 def noise(random: np.random.Generator, size: Size, grain: float, channels: int = 1) -> Array:
@@ -44,8 +47,18 @@ def textured(random: np.random.Generator, size: Size, colour: Sequence[float] | 
 
 def draw(cards: Sequence[Card], frame: int, size: Size) -> tuple[Picture, Labels]:
     """Later cards cover earlier ones. A pixel's label is the last card that covers half of it."""
+    return _draw_with_objects(cards, frame, size)[:2]
+
+
+def draw_scene(cards: Sequence[Card], frames: int, size: Size, classes: list[LabelClass]) -> Scene:
+    """Every frame as `draw` makes it, with its objects."""
+    pictures, labels, objects = zip(*(_draw_with_objects(cards, frame, size) for frame in range(frames)), strict=True)
+    return Scene(list(pictures), list(labels), classes, list(objects))
+
+
+def _draw_with_objects(cards: Sequence[Card], frame: int, size: Size) -> tuple[Picture, Labels, ObjectMap]:
     picture = np.zeros((*size, 3), np.uint8)
-    labels = np.zeros(size, np.uint16)
+    labels, objects = np.zeros(size, np.uint16), np.zeros(size, np.uint16)
     for card in cards:
         corners = card.corners(frame).astype(np.float32)
         left, top = np.clip(np.floor(corners.min(0)) - 1, 0, size[::-1]).astype(int)
@@ -61,5 +74,6 @@ def draw(cards: Sequence[Card], frame: int, size: Size) -> tuple[Picture, Labels
         if card.visible:
             behind = cv2.multiply(picture[box], cv2.merge([255 - layer[..., 3]] * 3), scale=1 / 255)
             picture[box] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
-        labels[box][layer[..., 3] >= 128] = card.class_id
-    return picture, labels
+        covered = layer[..., 3] >= 128
+        labels[box][covered], objects[box][covered] = card.class_id, card.number
+    return picture, labels, objects

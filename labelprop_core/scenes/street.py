@@ -8,7 +8,7 @@ import numpy as np
 
 from ..labels.arrays import Array, Size
 from ..labels.classes import LabelClass
-from .render import Card, Scene, draw, noise, textured
+from .render import Card, Scene, draw_scene, noise, textured
 
 CLASSES = [
     LabelClass(0, "sky", (70, 130, 180)),
@@ -18,8 +18,8 @@ CLASSES = [
     LabelClass(4, "tree", (107, 142, 35)),
     LabelClass(5, "pole", (220, 220, 220)),
     LabelClass(6, "sign", (220, 220, 0)),
-    LabelClass(7, "car", (0, 60, 230)),
-    LabelClass(8, "pedestrian", (220, 20, 60)),
+    LabelClass(7, "car", (0, 60, 230), has_objects=True),
+    LabelClass(8, "pedestrian", (220, 20, 60), has_objects=True),
 ]
 SKY, BUILDING, ROAD, PAVEMENT, TREE, POLE, SIGN, CAR, PEDESTRIAN = range(9)
 
@@ -28,7 +28,7 @@ _EYE_HEIGHT, _KERB, _WALL, _FAR = 1.5, 4.0, 7.0, 70.0
 
 
 @dataclass(frozen=True)
-class _Camera:
+class Camera:
     size: Size
     frames: int
     travel: float
@@ -61,13 +61,12 @@ def street_scene(frames: int = 31, size: Size = (360, 640), seed: int = 0, pace:
     """The same arguments give the same clip. `pace` scales how far everything moves from frame to frame."""
     random = np.random.default_rng(seed)
     reach = min(pace * (frames - 1) / 30, 4)
-    camera = _Camera(size, frames, travel=3 * reach, turn=random.uniform(-0.04, 0.04) * reach)
-    cards = _ground_and_sky(random, camera) + _buildings(random, camera) + _street_life(random, camera, reach)
-    drawn = [draw(cards, frame, size) for frame in range(frames)]
-    return Scene([picture for picture, _ in drawn], [labels for _, labels in drawn], CLASSES)
+    camera = Camera(size, frames, travel=3 * reach, turn=random.uniform(-0.04, 0.04) * reach)
+    cards = ground_and_sky(random, camera) + buildings(random, camera) + _street_life(random, camera, reach)
+    return draw_scene(cards, frames, size, CLASSES)
 
 
-def _ground_and_sky(random: np.random.Generator, camera: _Camera) -> list[Card]:
+def ground_and_sky(random: np.random.Generator, camera: Camera) -> list[Card]:
     cards = [Card(SKY, textured(random, (96, 192), (170, 200, 235), 3), camera.facing(0, 200, 900, -300, 600))]
     cards.append(Card(BUILDING, _facade(random), camera.facing(0, _FAR, 4 * _WALL, -0.5, 11)))
     edges = np.geomspace(_FAR, 1, 16)
@@ -90,7 +89,7 @@ def _facade(random: np.random.Generator) -> Array:
     return texture
 
 
-def _buildings(random: np.random.Generator, camera: _Camera) -> list[Card]:
+def buildings(random: np.random.Generator, camera: Camera) -> list[Card]:
     cards = []
     for x in (-_WALL, _WALL):
         for far in np.arange(_FAR, 7, -8.0):
@@ -100,7 +99,7 @@ def _buildings(random: np.random.Generator, camera: _Camera) -> list[Card]:
     return cards
 
 
-def _tree(random: np.random.Generator) -> Array:
+def tree(random: np.random.Generator) -> Array:
     texture = textured(random, (96, 64), (62, 112, 52), 13)
     texture[58:, :, :3] = (84, 62, 44)
     rows, columns = np.ogrid[:96, :64]
@@ -109,8 +108,9 @@ def _tree(random: np.random.Generator) -> Array:
     return texture
 
 
-def _car(random: np.random.Generator) -> Array:
-    texture = textured(random, (64, 80), random.permutation([175, 50, random.uniform(40, 170)]), 4)
+def car_rear(random: np.random.Generator, paint: Array | None = None) -> Array:
+    paint = random.permutation([175, 50, random.uniform(40, 170)]) if paint is None else paint
+    texture = textured(random, (64, 80), paint, 4)
     texture[6:24, 18:62, :3] = (45, 55, 70)
     texture[32:38, 4:18, :3] = texture[32:38, 62:76, :3] = (240, 70, 40)
     texture[40:46, 30:50, :3] = (235, 225, 150)
@@ -133,8 +133,8 @@ def _car(random: np.random.Generator) -> Array:
     return texture
 
 
-def _walker(random: np.random.Generator) -> Array:
-    texture = textured(random, (96, 32), random.permutation([230, 170, 40]), 7)
+def walker(random: np.random.Generator, coat: Array | None = None) -> Array:
+    texture = textured(random, (96, 32), random.permutation([230, 170, 40]) if coat is None else coat, 7)
     texture[:16, :, :3] = (215, 165, 130)
     texture[54:] = textured(random, (42, 32), (40, 50, 95), 5)
     shape = cv2.circle(np.zeros((96, 32), np.uint8), (16, 8), 7, 255, -1)
@@ -144,19 +144,20 @@ def _walker(random: np.random.Generator) -> Array:
     return texture
 
 
-def _street_life(random: np.random.Generator, camera: _Camera, reach: float) -> list[Card]:
+def _street_life(random: np.random.Generator, camera: Camera, reach: float) -> list[Card]:
     things: list[tuple[float, Card]] = []
     for z in np.arange(11, 50, 9.0):
         side = random.choice([-1, 1])
-        things.append((z + 3, Card(TREE, _tree(random), camera.facing(side * 5.4, z + 3, 3.6, 0, 5.5))))
+        things.append((z + 3, Card(TREE, tree(random), camera.facing(side * 5.4, z + 3, 3.6, 0, 5.5))))
         x = -side * (_KERB + 0.4)
         things.append((z, Card(POLE, textured(random, (64, 4), (52, 54, 58), 3), camera.facing(x, z, 0.16, 0, 3.6))))
         sign = textured(random, (24, 24), (40, 80, 200), 5)
         sign[10:14, 5:19, :3] = 240
         sign[..., 3] = cv2.circle(np.zeros((24, 24), np.uint8), (12, 12), 11, 255, -1)
         things.append((z - 0.01, Card(SIGN, sign, camera.facing(x, z, 0.9, 3, 3.9))))
-    for x, z, ahead in ((1.7, 13, 2.0), (-2.4, 24, -1.0)):
-        things.append((z, Card(CAR, _car(random), camera.facing(x, z, 1.9, 0, 1.5, (0, ahead * reach)))))
+    for number, (x, z, ahead) in enumerate(((1.7, 13, 2.0), (-2.4, 24, -1.0)), 1):
+        place = camera.facing(x, z, 1.9, 0, 1.5, (0, ahead * reach))
+        things.append((z, Card(CAR, car_rear(random), place, number=number)))
     stride = (-3.2 * min(reach, 1.5), 2 * reach)
-    things.append((9, Card(PEDESTRIAN, _walker(random), camera.facing(3.0, 9, 0.6, 0, 1.8, stride))))
+    things.append((9, Card(PEDESTRIAN, walker(random), camera.facing(3.0, 9, 0.6, 0, 1.8, stride), number=3)))
     return [card for _, card in sorted(things, key=lambda thing: -thing[0])]
