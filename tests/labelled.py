@@ -1,6 +1,6 @@
 """A labelling with known content, for tests and benchmarks of the formats."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -49,12 +49,59 @@ class KnownLabelling:
             return np.full(self.source.size, VOID, np.uint16)
         return awkward_labels(index, [self.classes[place].id for place in (0, 1, 2, -1)], self.source.size)
 
+    def objects(self, index):
+        return None
+
     def result(self, index):
         """Confidence is 0.6 in the first ten columns and 1 elsewhere. The runner-up is the third class."""
         labels = self.labels(index)
         levels = np.zeros((2, *labels.shape), np.uint8)
         levels[0], levels[0, :, :10], levels[1, :, :10] = 255, 153, 102
         return FrameResult(index, np.stack([labels, np.full_like(labels, self.classes[2].id)]), levels)
+
+
+THINGS = [
+    LabelClass(0, "road", (128, 64, 128)),
+    LabelClass(3, "car", (0, 0, 142), has_objects=True),
+    LabelClass(7, "person", (220, 20, 60), has_objects=True),
+    LabelClass(9, "sky", (70, 130, 180)),
+]
+
+
+@dataclass
+class KnownObjects(KnownLabelling):
+    """Four objects under the sky, with a crowd of people and some void.
+
+    The first car is a ring, and touches the second. That one is cut in two by the first person, who is one pixel wide
+    and is missing from frame 2. The second person is in the last pixel.
+    """
+
+    classes: list = field(default_factory=lambda: THINGS)
+    numbers: tuple = (2, 255, 7, 300)
+
+    def _drawn(self, index):
+        road, car, person, sky = (each.id for each in self.classes[:4])
+        drawn = np.zeros((*self.source.size, 2), np.uint16)
+        drawn[:], drawn[:5], drawn[30:, :6], drawn[30:, 10:16] = (road, 0), (sky, 0), (VOID, 0), (person, 0)
+        drawn[8:22, 2 + index : 20] = car, self.numbers[0]
+        drawn[12:17, 9:14] = road, 0
+        drawn[10:25, 20 : 40 + index] = car, self.numbers[1]
+        if index != 2:
+            drawn[6:28, 30] = person, self.numbers[2]
+        drawn[-1, -1] = person, self.numbers[3]
+        return drawn
+
+    def labels(self, index):
+        return self._drawn(index)[..., 0].copy()
+
+    def objects(self, index):
+        return self._drawn(index)[..., 1].copy()
+
+    def result(self, index):
+        """Identity is 0.4 in the last ten rows."""
+        identity = np.full(self.source.size, 255, np.uint8)
+        identity[-10:] = 102
+        return replace(super().result(index), objects=self.objects(index), identity_levels=identity)
 
 
 def files_in(folder):

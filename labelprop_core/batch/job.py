@@ -8,7 +8,9 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from ..formats.class_files import read_classes
 from ..formats.exporting import Export
@@ -17,6 +19,9 @@ from ..formats.labelling import FrameState
 from ..formats.legend import Legend
 from ..formats.options import ExportOptions
 from ..formats.table import DEFAULT_FORMAT
+from ..labels.arrays import UNTOUCHED
+from ..labels.by_frame import ByFrame
+from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
 from ..media import Source, open_source
 from ..methods import DEFAULT_METHOD
@@ -37,6 +42,7 @@ class ClipJob:
     cuts: Literal["auto"] | tuple[int, ...] = "auto"
     format_name: str = DEFAULT_FORMAT
     options: ExportOptions = field(default_factory=ExportOptions)
+    match_objects: bool = False  # whether each painted frame numbers its objects on its own
 
 
 def parse_cuts(text: str) -> Literal["auto"] | tuple[int, ...]:
@@ -60,16 +66,42 @@ class OpenClipJob:
     strokes: Masks | None
     classes: Legend
 
+    @property
+    def _paint(self) -> list[Masks]:
+        return [masks for masks in (self.keyframes, self.strokes) if masks]
+
+    @property
+    def _objects(self) -> ByFrame[ObjectMap]:
+        """The objects of the painted frames. It is empty if the paint has none."""
+        return ByFrame(sorted(index for masks in self._paint for index in masks.objects), self._objects_of)
+
+    def _objects_of(self, index: int) -> ObjectMap:
+        """A stroke without a number keeps the keyframe's object under it, if it keeps the class."""
+        keyframes, strokes = self.keyframes, self.strokes
+        none = np.zeros(self.source.size, np.uint16)
+        under, over = (masks.objects.get(index, none) if masks else none for masks in (keyframes, strokes))
+        if keyframes and strokes and index in keyframes and index in strokes:
+            painted = strokes[index]
+            under = under * ((painted == UNTOUCHED) | (painted == keyframes[index]))
+        return np.where(over > 0, over, under)
+
+    @property
+    def _matches_objects(self) -> bool:
+        return self.job.match_objects or not all(masks.objects_are_linked for masks in self._paint)
+
     def digest(self) -> str:
         """Changes with everything that the export depends on."""
         job = self.job
         settings = self.source.fingerprint, self.classes, job.method, job.cuts, job.format_name, job.options
         digest = hashlib.sha256(repr(settings).encode())
         digest.update(repr([self.source.name(index) for index in range(len(self.source))]).encode())
-        for masks in filter(None, (self.keyframes, self.strokes)):
+        for masks in self._paint:
             digest.update(repr(list(masks)).encode())
             for labels in masks.values():
                 digest.update(labels.data)
+        for index, objects in self._objects.items():
+            digest.update(repr((index, self._matches_objects)).encode())
+            digest.update(objects.data)
         return digest.hexdigest()
 
     def run(self, control: Control, digest: str | None = None) -> None:
@@ -77,8 +109,12 @@ class OpenClipJob:
         job, chosen = self.job, self.job.options.frames_among(len(self.source))
         if not chosen:
             raise LabelPropError(f"{job.source} has frames 0 to {len(self.source) - 1}, and none of them was chosen")
-        inputs = [masks.place for masks in (self.keyframes, self.strokes) if masks]
-        with Export(job.out, self.source, self.classes, job.format_name, job.options, control, inputs) as export:
+        inputs, with_objects = [masks.place for masks in self._paint], bool(self._objects)
+        if job.match_objects and not with_objects:
+            control.notice("The masks have no objects, so there are none to match.")
+        with Export(
+            job.out, self.source, self.classes, job.format_name, job.options, control, inputs, with_objects=with_objects
+        ) as export:
             split = 1 - export.finishing_share / 3
             results = self._results(chosen, control.part(0, split))
 
@@ -91,9 +127,20 @@ class OpenClipJob:
 
     def _results(self, chosen: range, control: Control) -> Generator[FrameResult, None, None]:
         """The chosen frames. Work stops with the last of them."""
-        method, cuts = self.job.method, self.job.cuts
+        objects: dict[str, Any] = {
+            "objects": self._objects,
+            "object_classes": [each.id for each in self.classes if each.has_objects],
+            "match_objects": self._matches_objects,
+        }
         results = propagate(
-            self.source, self.keyframes, strokes=self.strokes, method=method, cuts=cuts, only=chosen, control=control
+            self.source,
+            self.keyframes,
+            strokes=self.strokes,
+            method=self.job.method,
+            cuts=self.job.cuts,
+            only=chosen,
+            control=control,
+            **(objects if self._objects else {}),  # a class list alone makes no objects
         )
         yield from islice(results, len(chosen))
 
@@ -120,5 +167,10 @@ def open_job(job: ClipJob, control: Control) -> Iterator[OpenClipJob]:
         if job.strokes:
             strokes = read_strokes(job.strokes, source, classes, control, add_unknown=not listed)
             classes = stack.enter_context(strokes).classes
+        for masks in filter(None, (keyframes, strokes)):
+            if masks.object_conflict and not job.match_objects:
+                raise LabelPropError(
+                    f"{masks.object_conflict} If each frame is numbered on its own, add --match-objects."
+                )
         assert classes is not None
         yield OpenClipJob(job, source, keyframes, strokes, classes)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from ..formats.legend import yes_or_no
 from ..formats.table import PRESETS
 from ..formats.text import as_text, parse_json, read_list_file, simplified, table_rows
 from ..methods import METHODS
@@ -14,7 +15,9 @@ from ..runtime.errors import LabelPropError
 from .job import ClipJob, parse_cuts
 from .report import REPORT
 
-_COLUMNS = {name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts")}
+_COLUMNS = {
+    name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts", "matchobjects")
+}
 _REQUIRED = ("source",)
 _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|[. ]$')
 
@@ -87,6 +90,7 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) ->
         classes=classes,
         method=method,
         cuts=cuts,
+        match_objects=yes_or_no(row["matchobjects"], place) if row.get("matchobjects") else defaults.match_objects,
     )
 
 

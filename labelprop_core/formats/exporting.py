@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..labels.arrays import VOID, Labels
 from ..labels.classes import LabelClass
+from ..labels.objects import ObjectMap
 from ..labels.result import CERTAIN, FrameResult
 from ..media import Source
 from ..media.wording import describe_frames
@@ -66,11 +67,17 @@ def export(
     if stale and not options.allow_stale:
         raise StaleFrames(stale)
 
-    with Export(Path(out), labelling.source, labelling.classes, format_name, options, control) as job:
+    source, classes = labelling.source, labelling.classes
+    with_objects = any(each.has_objects for each in classes) and any(labelling.objects(i) is not None for i in states)
+    with Export(Path(out), source, classes, format_name, options, control, with_objects=with_objects) as job:
 
         def write(index: int) -> None:
-            labels = labelling.result(index) if job.needs_probabilities else labelling.labels(index)
-            job.write(index, labels, states[index], labelling.is_reviewed(index))
+            state, reviewed = states[index], labelling.is_reviewed(index)
+            if job.needs_probabilities:
+                job.write(index, labelling.result(index), state, reviewed)
+            else:
+                objects = labelling.objects(index) if with_objects else None
+                job.write(index, labelling.labels(index), state, reviewed, objects)
 
         _for_each(write, list(states), control.part(0, 1 - job.finishing_share))
         job.finish(control.part(1 - job.finishing_share, 1))
@@ -95,6 +102,8 @@ class Export:
         options: ExportOptions,
         control: Control,
         inputs: Sequence[Path] = (),
+        *,
+        with_objects: bool = False,
     ) -> None:
         """Neither the source nor any of `inputs` is ever replaced."""
         if format_name not in FORMATS:
@@ -110,11 +119,12 @@ class Export:
         with ExitStack() as stack:
             self._output = stack.enter_context(Output(out, [*inputs, source.path] if source.path else inputs))
             self._writer: Writer = load(f"writers.{FORMATS[format_name].writer}")(
-                self._output, source, classes, control
+                self._output, source, classes, control, with_objects
             )
             stack.push(self._writer.resources)
             extras = {"confidence": options.confidence, "probabilities": options.probabilities}
             extras[self._writer.image_stem(0).partition("/")[0]] = self._images
+            extras |= dict.fromkeys(self._writer.object_entries, with_objects)
             self._output.begin([MANIFEST, *self._writer.entries, *(name for name in extras if extras[name])])
             self._resources = stack.pop_all()
 
@@ -123,22 +133,36 @@ class Export:
         """How much of the work is left when every frame has been written."""
         return max(self._writer.finishing_share, _SHARE_FOR_IMAGES * self._images)
 
-    def write(self, index: int, frame: FrameResult | Labels, state: FrameState, reviewed: bool = False) -> None:
-        """Labels alone will do unless `needs_probabilities`."""
+    def write(
+        self,
+        index: int,
+        frame: FrameResult | Labels,
+        state: FrameState,
+        reviewed: bool = False,
+        objects: ObjectMap | None = None,
+    ) -> None:
+        """Labels, with their `objects`, will do in place of a result unless `needs_probabilities`."""
         options, name = self._options, self._writer.source.name(index)
         ids = frame.ids[: None if options.probabilities else 1] if isinstance(frame, FrameResult) else frame[None]
         if self._background and state != FrameState.UNLABELLED:  # nobody has said that those frames are empty
             ids = np.where(ids == VOID, np.uint16(self._background.id), ids)
         labels = ids[0]
         if isinstance(frame, FrameResult):
+            objects = frame.objects
             if options.min_confidence:
-                labels = np.where(frame.levels[0] < options.min_confidence * CERTAIN - 1e-6, np.uint16(VOID), labels)
+                labels = np.where(
+                    frame.confidence_levels < options.min_confidence * CERTAIN - 1e-6, np.uint16(VOID), labels
+                )
             if options.confidence:
-                self._output.write(f"confidence/{name}.png", plain_png(frame.levels[0]))
+                self._output.write(f"confidence/{name}.png", plain_png(frame.confidence_levels))
             if options.probabilities:
                 self._output.write(f"probabilities/{name}.npz", self._distributions(ids, frame.levels))
         error = frame.expected_error if isinstance(frame, FrameResult) else None
-        self._written[index] = WrittenFrame(index, state, reviewed, error, self._writer.write(index, labels))
+        if self._writer.with_objects:
+            objects = np.zeros_like(labels) if objects is None else objects * (labels != VOID)
+            self._writer.objects.add(index, labels, objects)
+        file = self._writer.write(index, labels, objects if self._writer.with_objects else None)
+        self._written[index] = WrittenFrame(index, state, reviewed, error, file)
 
     def _distributions(self, ids: NDArray[np.uint16], levels: NDArray[np.uint8]) -> bytes:
         narrow = all(label_class.id < 255 for label_class in self._writer.classes)

@@ -3,14 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..labels.arrays import Size
 from ..runtime.errors import LabelPropError
 from .bundle import USUAL_MASKS, Bundle
 from .codes import CodedMask, decode_mask
 from .legend import Legend
+
+# What a file calls each pixel's object, (height, width). 0 is none. A key above MAX_OBJECT cannot be kept as a number.
+ObjectKeys: TypeAlias = NDArray[np.integer[Any]]
+
+
+class Numbering(Enum):
+    """What equal keys mean."""
+
+    AS_GIVEN = auto()  # they are object numbers already
+    BY_TRACK = auto()  # in one class, the same object on every frame
+    BY_FRAME = auto()  # in one class, the same object on that frame only
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +38,16 @@ class Annotation:
     what: str  # for messages
     load: Callable[[Size, bool], CodedMask]  # given the frames' size, and whether these are strokes
     may_be_stray: bool = False  # whether it is passed over, and not refused, if it matches no frame
+    load_objects: Callable[[Size], ObjectKeys] | None = None
+    counts_from: int | None = None  # if `frame` is the frame's number as text: the number of the first frame
 
 
 @dataclass(frozen=True)
 class Found:
     annotations: list[Annotation]
     legend: Legend | None = None  # of the files' own class list
-    drawn: bool = False  # whether they are drawn from shapes, and so hold the legend's class ids
+    drawn: bool = False  # whether the reader draws or decodes them itself, so that they hold the legend's class ids
+    numbering: Numbering = Numbering.BY_FRAME
 
     def among_others(self) -> "Found":
         """The same, where the files of other sources lie among those of this one."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..labels.arrays import UNTOUCHED, VOID, Labels
 from ..labels.classes import MAX_CLASSES, LabelClass
+from ..labels.objects import ObjectMap
 from ..media import Source
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
@@ -17,6 +18,7 @@ from ..runtime.parallel import parallel_map
 from .bundle import Bundle
 from .codes import CLEAR, CodedMask
 from .found import Annotation, Found
+from .imported_objects import ImportedObjects
 from .interpretation import Survey, interpret
 from .legend import Legend
 from .manifest import read_manifest
@@ -24,6 +26,7 @@ from .matching import match_frames
 from .palettes import resolve_palette
 from .soft_edges import grey_levels, harden
 from .table import READERS, load
+from .text import simplified
 
 _KEPT_BYTES = 32 << 20  # masks beyond this are read again when they are wanted
 _PICTURE_LEVELS = 32  # with so many values, a mask is checked for being its own frame
@@ -65,9 +68,17 @@ def read_strokes(
 
 
 class Masks(Mapping[int, Labels]):
-    """Labels by frame number, read when wanted. Any thread may read them, until they are closed."""
+    """Labels by frame number, read when wanted. Any thread may read them, until they are closed.
+
+    `objects` has an object map for each frame whose file tells objects apart, and is empty if none has an object.
+    `objects_are_linked` says whether equal numbers on different frames are the same object. If the format promises
+    that and the files break it, `object_conflict` says where.
+    """
 
     classes: Legend
+    objects: Mapping[int, ObjectMap]
+    objects_are_linked: bool
+    object_conflict: str | None
 
     def __init__(
         self,
@@ -85,14 +96,22 @@ class Masks(Mapping[int, Labels]):
         with ExitStack() as stack:
             self._bundle = bundle = stack.enter_context(closing(Bundle(path, source.path)))
             found = next(filter(None, (load(f"readers.{name}:find")(bundle, given) for name in READERS)), Found([]))
-            own, renamed = (None, {}) if found.drawn else read_manifest(bundle, found.annotations)
-            own = own or found.legend
+            manifest = None if found.drawn else read_manifest(bundle, [each.file for each in found.annotations])
+            own = (manifest and manifest.classes) or found.legend
             self._drawn, self._listed = found.drawn, own or given
-            self._annotations = match_frames(found.annotations, source, renamed)
+            self._annotations = match_frames(found.annotations, source, manifest.names if manifest else {})
             if self._annotations and not found.drawn:
                 self._refuse_frames(source)
             self._meanings, self.classes = interpret(
                 self._survey(control), own, given, add_unknown=add_unknown, as_strokes=as_strokes
+            )
+            objects = ImportedObjects(
+                self._annotations, self.__getitem__, self._size, self.classes, found.numbering, control
+            )
+            self.objects, self.objects_are_linked, self.object_conflict = objects, objects.are_linked, objects.conflict
+            countable = {simplified(each.name) for each in own or () if each.has_objects and objects}
+            self.classes.give_objects(
+                objects.class_ids | {c.id for c in self.classes if simplified(c.name) in countable}
             )
             stack.pop_all()
 

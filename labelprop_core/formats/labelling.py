@@ -6,6 +6,7 @@ from typing import Protocol
 
 from ..labels.arrays import Labels
 from ..labels.classes import LabelClass
+from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
 from ..media import Source
 
@@ -34,6 +35,9 @@ class Labelling(Protocol):
 
     def labels(self, index: int) -> Labels:
         """The same as `result(index).labels`, but quicker."""
+
+    def objects(self, index: int) -> ObjectMap | None:
+        """The same as `result(index).objects`, but quicker."""
 
     def result(self, index: int) -> FrameResult:
         """The frame's labels, with all paint on top."""

@@ -1,7 +1,8 @@
 """A legend: a list of classes, and the values and colours that stand for each in masks."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from ..labels.arrays import MAX_CLASS_ID, VOID
@@ -25,6 +26,7 @@ FIELDS = {
     "b": "blue",
     "blue": "blue",
     "isclass": "is_class",
+    **dict.fromkeys(("hasobjects", "isthing", "hasinstances"), "has_objects"),
 }
 _VOID_NAMES = {"void", "ignore", "ignored", "unlabelled", "unlabeled"}
 _WHOLE_NUMBER = r"[+-]?\d{1,9}(?:[.,]0{1,2})?"
@@ -38,6 +40,7 @@ class Legend(list[LabelClass]):
         self.by_value = {label_class.id: label_class.id for label_class in self}
         self.by_line: dict[int, int] = {}  # only for a list without ids; here void's line counts too
         self.shared_values: dict[int, set[int]] = {}  # values that the list gives to several classes
+        self.without_objects: set[int] = set()  # the classes of which the list says outright that they have none
         self.by_colour: dict[Colour, set[int]] = {}
         for label_class in self:
             self.by_colour.setdefault(label_class.colour, set()).add(label_class.id)
@@ -56,6 +59,7 @@ class Legend(list[LabelClass]):
         copy.by_value, copy.by_line, copy.shared_values = self.by_value | new.by_value, self.by_line, self.shared_values
         copy.by_colour |= {c: ids for c, ids in self.by_colour.items() if all(c != each.colour for each in new)}
         copy.has_colours |= self.has_colours
+        copy.without_objects = self.without_objects
         return copy
 
     def with_values(self, by_value: Mapping[int, int]) -> "Legend":
@@ -63,6 +67,10 @@ class Legend(list[LabelClass]):
         copy = self.extended()
         copy.by_value = dict(by_value)
         return copy
+
+    def give_objects(self, class_ids: Collection[int]) -> None:
+        """Mark these classes as having objects."""
+        self[:] = [replace(each, has_objects=True) if each.id in class_ids else each for each in self]
 
     def take_void_from(self, other: "Legend") -> None:
         self.by_value = {value: VOID for value, meaning in other.by_value.items() if meaning == VOID} | self.by_value
@@ -100,6 +108,7 @@ def build_legend(entries: Iterable[Entry], what: object, *, ignore_case: bool = 
     classes: list[LabelClass] = []
     seen: dict[object, str] = {}
     lines, void_values, void_colours, has_colours = [], [], [], False
+    without_objects = set()
     for place, row in rows:
         name, colour = " ".join(str(row.get("name", "")).split()), _colour(row, place)
         if not name or (numbered and "id" not in row):
@@ -117,7 +126,9 @@ def build_legend(entries: Iterable[Entry], what: object, *, ignore_case: bool = 
             if key in seen:
                 raise LabelPropError(f"{place}: the {label} is already used at {seen[key]}")
             seen[key] = place.removeprefix(f"{what}, ")
-        classes.append(LabelClass(class_id, name, colour or default_colour(class_id)))
+        if (has_objects := yes_or_no(row["has_objects"], place) if "has_objects" in row else None) is False:
+            without_objects.add(class_id)
+        classes.append(LabelClass(class_id, name, colour or default_colour(class_id), bool(has_objects)))
         lines.append(class_id)
     if not classes:
         raise LabelPropError(f"{what} lists no classes")
@@ -126,7 +137,7 @@ def build_legend(entries: Iterable[Entry], what: object, *, ignore_case: bool = 
     legend.by_value = dict.fromkeys(void_values, VOID) | legend.by_value
     legend.by_line = {} if numbered else dict(enumerate(lines))
     legend.by_colour |= {colour: {VOID} for colour in void_colours}
-    legend.has_colours = has_colours
+    legend.has_colours, legend.without_objects = has_colours, without_objects
     return legend
 
 
@@ -134,6 +145,15 @@ def whole_number(value: object, place: str) -> int:
     if not re.fullmatch(_WHOLE_NUMBER, text := str(value).strip()):
         raise LabelPropError(f"{place}: {value!r} is not a whole number")
     return int(re.split("[.,]", text)[0])
+
+
+def yes_or_no(value: object, place: str) -> bool:
+    word = str(value).strip().lower()
+    if word in ("yes", "y", "true", "x") or re.fullmatch("1([.,]0+)?", word):
+        return True
+    if word in ("no", "n", "false", "-") or re.fullmatch("0([.,]0+)?", word):
+        return False
+    raise LabelPropError(f"{place}: {value!r} is neither yes nor no")
 
 
 def _colour(row: Mapping[str, Any], place: str) -> Colour | None:

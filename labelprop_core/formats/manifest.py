@@ -5,14 +5,14 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ..labels.arrays import VOID
 from ..labels.classes import LabelClass
 from ..media import Source
 from ..runtime.errors import LabelPropError
 from .bundle import MANIFEST, Bundle
-from .found import Annotation, document_errors
+from .found import document_errors
 from .labelling import FrameState
 from .legend import Legend
 from .options import ExportOptions
@@ -28,6 +28,15 @@ class WrittenFrame:
     reviewed: bool
     expected_error: float | None
     file: str
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What an export of ours says about its masks."""
+
+    classes: Legend  # under their true ids
+    names: dict[str, str]  # each frame's NAME, by its mask's stem
+    numbers: dict[tuple[int, int], int]  # each object's number, by its class id and its value in the masks
 
 
 def write_manifest(
@@ -61,8 +70,17 @@ def write_manifest(
         "void_as_background": options.void_as_background,
         "void": in_files(VOID),
     } | ({"inputs": inputs} if inputs else {})
-    classes = ({"id": c.id, "name": c.name, "colour": c.colour} | in_files(c.id) for c in writer.classes)
-    writer.output.write_json(MANIFEST, head, {"classes": map(json.dumps, classes), "frames": map(json.dumps, rows())})
+    classes = (
+        {"id": c.id, "name": c.name, "colour": c.colour} | in_files(c.id) | writer.object_mark(c)
+        for c in writer.classes
+    )
+    objects = (
+        {"number": t.number, "class": t.class_id, "first": t.first, "last": t.last}
+        | {"mask_value": writer.object_value(t.number)}
+        for t in writer.objects.tracks
+    )
+    lists = {"classes": classes, **({"objects": objects} if writer.with_objects else {}), "frames": rows()}
+    writer.output.write_json(MANIFEST, head, {key: map(json.dumps, items) for key, items in lists.items()})
 
 
 def _source_digests(source: Source) -> list[str]:
@@ -89,19 +107,22 @@ def check_same_source(folder: Path, source: Source) -> None:
         raise LabelPropError(f"{folder} holds the export of another source{called}. Choose another folder.")
 
 
-def read_manifest(bundle: Bundle, annotations: Sequence[Annotation]) -> tuple[Legend | None, dict[str, str]]:
-    """If these masks are an export of ours: its classes under their true ids, and each mask's frame NAME."""
-    file = bundle.nearest(annotations[0].file, MANIFEST) if annotations else None
+def read_manifest(bundle: Bundle, masks: Sequence[PurePosixPath]) -> Manifest | None:
+    """None unless these masks are an export of ours."""
+    file = bundle.nearest(masks[0], MANIFEST) if masks else None
     content = bundle.json(file) if file else None
     if not file or not isinstance(content, dict) or content.get("generator") != _GENERATOR:
-        return None, {}
+        return None
     with document_errors(bundle.describe(file), "as a manifest"):
         names = {file.parent / frame["file"]: frame["name"] for frame in content["frames"]}
-        if not any(annotation.file in names for annotation in annotations):
-            return None, {}
+        if names.keys().isdisjoint(masks):
+            return None
         entries = [content["void"] | {"id": VOID}, *content["classes"]]
-        classes = Legend(LabelClass(e["id"], e["name"], tuple(e["colour"])) for e in content["classes"])
+        classes = Legend(
+            LabelClass(e["id"], e["name"], tuple(e["colour"]), bool(e.get("has_objects"))) for e in content["classes"]
+        )
         classes.by_value = {e["mask_value"]: e["id"] for e in entries if e["mask_value"] is not None}
         classes.by_colour |= {tuple(e["mask_colour"]): {e["id"]} for e in entries if e["mask_colour"]}
         classes.has_colours = True
-        return classes, {path.stem: name for path, name in names.items()}
+        numbers = {(each["class"], each["mask_value"]): int(each["number"]) for each in content.get("objects", ())}
+        return Manifest(classes, {path.stem: name for path, name in names.items()}, numbers)

@@ -12,7 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "manifest",
         type=Path,
         metavar="MANIFEST",
-        help="CSV or JSON with source, and keyframes or strokes, for each clip; perhaps name, classes, method and cuts",
+        help="CSV or JSON with source, and keyframes or strokes, for each clip; perhaps name, classes, method, cuts "
+        "and match_objects",
     )
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="clips at a time (default: one for two cores)")

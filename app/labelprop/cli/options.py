@@ -76,6 +76,11 @@ def add_job_options(parser: ArgumentParser) -> None:
         metavar="auto|none|FRAMES",
         help="the first frames of new shots, such as 120,480; labels never cross them (default: auto)",
     )
+    parser.add_argument(
+        "--match-objects",
+        action="store_true",
+        help="each painted frame numbers its objects on its own: work out which are the same",
+    )
     add_export_options(parser)
 
 
@@ -92,4 +97,5 @@ def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes
         parse_cuts(arguments.cuts),
         arguments.format,
         export_options(arguments),
+        arguments.match_objects,
     )

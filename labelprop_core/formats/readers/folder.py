@@ -1,15 +1,22 @@
 """Masks in a folder that has no tool's marks. This reader is asked last."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 
+import numpy as np
+
+from ...labels.arrays import Size
 from ...media.wording import some_of
 from ...runtime.errors import LabelPropError
 from ..bundle import USUAL_MASKS, Bundle
-from ..found import Found, found_images
+from ..codes import CLEAR, COLOUR, colour_of, decode_mask, is_grey, number_of
+from ..found import Found, Numbering, ObjectKeys, found_images
 from ..legend import Legend
 from ..matching import MASK_SUFFIX
 
-_MASK_FOLDERS = ("masks", "labels", "annotations")
+MASK_FOLDERS = ("masks", "labels", "annotations")
+OBJECT_FOLDER = "instances"
 _PICTURE_FOLDERS = {"images", "jpegimages", "imgs", "img", "frames", "leftimg8bit"}
 _PICTURE_TYPES = {".jpg", ".jpeg", ".webp", ".ppm"}
 
@@ -19,15 +26,53 @@ def is_picture_folder(folder: PurePosixPath) -> bool:
 
 
 def find(bundle: Bundle, given: Legend) -> Found | None:
-    for name in _MASK_FOLDERS:
+    for name in MASK_FOLDERS:
         if files := [file for file in bundle.images if name in map(str.lower, file.parent.parts)]:
-            return found_images(bundle, _without_frames(files))
+            found = found_images(bundle, _without_frames(files))
+            return found and _with_objects(bundle, found, name)
     files = [file for file in bundle.images if not is_picture_folder(file.parent)]
     folders = {f.parent for f in files if f.suffix.lower() in USUAL_MASKS} or {file.parent for file in files}
     if len(folders) > 1:
         listed = some_of(sorted(map(str, folders)))
         raise LabelPropError(f"{bundle.path} has images in several folders ({listed}). Give the one with the masks.")
     return found_images(bundle, _without_frames([file for file in files if file.parent in folders]))
+
+
+def _with_objects(bundle: Bundle, found: Found, mask_folder: str) -> Found:
+    """Pair each mask with the file that has its name in the folder `instances` beside the masks' own."""
+
+    def place(file: PurePosixPath, folder: str) -> tuple[str | None, ...]:
+        parts = (None if part == folder else part for part in map(str.lower, file.parent.parts))
+        return *parts, MASK_SUFFIX.sub("", file.stem.casefold())
+
+    masks = {place(each.file, mask_folder) for each in found.annotations}
+    folders = {each[:-1] for each in masks}
+    files: dict[tuple[str | None, ...], PurePosixPath] = {}
+    for file in bundle.images:
+        if (key := place(file, OBJECT_FOLDER))[:-1] in folders and files.setdefault(key, file) != file:
+            raise LabelPropError(f"{bundle.describe(files[key])} and {file.name} both hold one frame's objects")
+    annotations = [
+        replace(each, load_objects=partial(_numbers, bundle, files[key]))
+        if (key := place(each.file, mask_folder)) in files
+        else each
+        for each in found.annotations
+    ]
+    # Files may be left over where masks were deleted, but not together with masks that lack one.
+    if (stray := files.keys() - masks) and masks - files.keys():
+        file = min(files[key] for key in stray)
+        raise LabelPropError(f"{bundle.describe(file)} has no mask of its name in the folder {mask_folder}")
+    return replace(found, annotations=annotations, numbering=Numbering.AS_GIVEN)
+
+
+def _numbers(bundle: Bundle, file: PurePosixPath, size: Size) -> ObjectKeys:
+    """Grey levels or a palette's indices."""
+    with bundle.open(file) as opened:
+        mask = decode_mask(opened, bundle.describe(file), size, as_strokes=False)
+    codes = [0 if code == CLEAR else code for code in mask.codes.tolist()]
+    if mask.lossy or not all(is_grey(colour_of(code)) for code in codes if code & COLOUR):
+        raise LabelPropError(f"{bundle.describe(file)} holds no object numbers. Save them as a 16-bit grey PNG.")
+    numbers = [colour_of(code)[0] if code & COLOUR else number_of(code) for code in codes]
+    return mask.painted_with(np.array(numbers, np.uint16), size)
 
 
 def _without_frames(files: list[PurePosixPath]) -> list[PurePosixPath]:

@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from ...labels.arrays import VOID, Labels, Picture
 from ...labels.classes import Colour, LabelClass, colour_table
+from ...labels.objects import ObjectMap
 from ...media import Source
 from ...media.wording import some_of
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ..encoding import Pixels
+from ..exported_objects import ExportedObjects
 from ..legend import means_void
 from ..output import Output
 
@@ -31,9 +33,14 @@ class Writer(ABC):
     image_suffix: ClassVar[str | None] = None  # if the format fixes it
     finishing_share: ClassVar[float] = 0.0  # of its work
     packing_share: ClassVar[float] = 0.0  # of that finishing
+    object_entries: ClassVar[tuple[str, ...]] = ()  # the top-level names that it adds if there are objects
 
-    def __init__(self, output: Output, source: Source, classes: Sequence[LabelClass], control: Control) -> None:
+    def __init__(
+        self, output: Output, source: Source, classes: Sequence[LabelClass], control: Control, with_objects: bool
+    ) -> None:
         self.output, self.source, self.notice = output, source, control.notice
+        self.with_objects = with_objects  # if so, every frame comes with an object map
+        self.objects = ExportedObjects()
         self.classes = sorted(classes, key=lambda label_class: label_class.id)
         self.values: dict[int, int] = {}  # what the files hold for each class id and for VOID
         self.colours: dict[int, Colour] = {}
@@ -44,8 +51,16 @@ class Writer(ABC):
         """Set `values` or `colours`."""
 
     @abstractmethod
-    def write(self, index: int, labels: Labels) -> str:
-        """Write one frame's labels, and return the file that holds them."""
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
+        """Write one frame, and return the file that holds its labels. Void pixels have no object."""
+
+    def object_value(self, number: int) -> int | None:
+        """What the files call an object on every frame, if they do. It is asked after `finish`."""
+        return None
+
+    def object_mark(self, label_class: LabelClass) -> dict[str, bool]:
+        """The field for a list in JSON that says whether a class has objects."""
+        return {"has_objects": True} if self.with_objects and label_class.has_objects else {}
 
     def image_stem(self, index: int) -> str:
         """Where the frame's picture goes, without its ending."""
@@ -108,6 +123,7 @@ class Writer(ABC):
         listed = [
             {"id": ids[c.id] if ids else c.id, "name": c.name, "colour": self.colours.get(c.id, c.colour)}
             | class_mark(c)
+            | self.object_mark(c)
             for c in self.classes
         ]
         self.output.write("classes.json", ("[\n" + ",\n".join(map(json.dumps, listed)) + "\n]\n").encode())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ...labels.arrays import Labels
+from ...labels.objects import ObjectMap
 from ...runtime.control import Control
 from ..encoding import plain_png
 from ..legend import BLACK
@@ -19,7 +20,7 @@ class CamvidWriter(Writer):
     def _mask(self, index: int) -> str:
         return f"defaultannot/{self.source.name(index)}_L.png"
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         return self.output.write(self._mask(index), plain_png(self.as_colours(labels)))
 
     def image_stem(self, index: int) -> str:

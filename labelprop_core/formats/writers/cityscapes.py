@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from ...labels.arrays import VOID, Labels
+from ...labels.objects import ObjectMap
 from ...media.wording import some_of
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
@@ -66,7 +67,7 @@ class CityscapesWriter(Writer):
             return f"train/{frame[2]}/{frame[1]}"
         return f"train/{self.clip_name}/{self.clip_name}_000000_{index:06}"
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         stem = f"gtFine/{self._stem(index)}_gtFine"
         self.output.write(f"{stem}_color.png", plain_png(self.as_colours(labels)))
         self.output.write(f"{stem}_labelTrainIds.png", plain_png(cv2.LUT(labels, self._train_ids)))

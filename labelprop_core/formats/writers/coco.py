@@ -9,6 +9,7 @@ import numpy as np
 
 from ...labels.arrays import VOID, Labels, runs_of
 from ...labels.classes import MAX_CLASSES
+from ...labels.objects import ObjectMap
 from ...runtime.control import Control
 from ...runtime.spool import Spool
 from ..readers.coco import OWN_INFO
@@ -27,7 +28,7 @@ class CocoWriter(Writer):
         self.values = {each.id: each.id or self.classes[-1].id + 1 for each in self.classes}
         self.output.empty_folders.append("images")
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         from pycocotools import mask as rle
 
         ids, lengths = runs_of(cv2.transpose(labels).ravel())

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import cv2
 
 from ...labels.arrays import VOID, Labels, ids_in
+from ...labels.objects import ObjectMap
 from ...media.wording import describe_frames
 from ...runtime.control import Control
 from ..bundle import MANIFEST
@@ -31,7 +32,7 @@ class CvatWriter(Writer):
         self.use_distinct_colours(_VOID_COLOUR, reserved=[BLACK] if self._background is None else [])
         self._crowded: list[int] = []
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         # CVAT makes a shape of each object, and needs a label in the task for it. Void and background are no objects.
         name, shown = self.source.name(index), [i for i in ids_in(labels).tolist() if i not in (VOID, self._background)]
         if len(shown) <= _MAX_OBJECTS:

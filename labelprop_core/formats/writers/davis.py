@@ -9,6 +9,7 @@ import numpy as np
 
 from ...labels.arrays import VOID, Labels, runs_of
 from ...labels.classes import LabelClass, colour_table
+from ...labels.objects import ObjectMap
 from ...media import Source
 from ...media.wording import some_of
 from ...runtime.control import Control
@@ -53,7 +54,7 @@ class DavisWriter(Writer):
     def _mask(self, index: int) -> str:
         return f"Annotations/{self._stem(index)}.png"
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         self._waiting[index] = labels
         ids, lengths = runs_of(labels.ravel())
         with self._lock:

@@ -9,6 +9,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace
 
 from ...labels.arrays import VOID, Labels, Picture
+from ...labels.objects import ObjectMap
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ...runtime.spool import Spool
@@ -29,7 +30,7 @@ class PreviewWriter(Writer):
         # Frames arrive in any order, but are encoded in order.
         self._waiting = HeldLabels(self.resources.enter_context(Spool(memory_bytes=8 << 20)), self.source.size)
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         self._waiting[index] = labels
         return _FILE
 

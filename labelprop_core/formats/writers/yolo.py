@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ...labels.arrays import Labels
+from ...labels.objects import ObjectMap
 from ...runtime.control import Control
 from ..class_documents import unused_name
 from ..encoding import plain_png
@@ -15,7 +16,7 @@ class YoloWriter(Writer):
     def prepare(self) -> None:
         self.use_ids_as_values()
 
-    def write(self, index: int, labels: Labels) -> str:
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         return self.output.write(f"masks/train/{self.source.name(index)}.png", plain_png(self.as_values(labels)))
 
     def image_stem(self, index: int) -> str:

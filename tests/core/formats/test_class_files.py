@@ -92,6 +92,6 @@ def test_presets():
     sizes = {"camvid11": 11, "camvid32": 31, "cityscapes": 33, "cityscapes19": 19, "nyu40": 40}
     assert {name: len(read_classes(name)) for name in PRESETS} == sizes
     assert read_classes("NYU-40")[0].id == 1
-    assert LabelClass(26, "car", (0, 0, 142)) in read_classes("cityscapes")
+    assert LabelClass(26, "car", (0, 0, 142), has_objects=True) in read_classes("cityscapes")
     with pytest.raises(LabelPropError, match="neither a file nor a preset"):
         read_classes("kitti")
