@@ -3,6 +3,7 @@
 A number means the same object on every frame of a source, whatever its class, and an object has one class.
 """
 
+from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -35,3 +36,10 @@ def object_areas(labels: Labels, objects: ObjectMap) -> dict[tuple[int, int], in
     distinct, places = np.unique(pairs[kept], return_inverse=True)
     areas = np.bincount(places, lengths[kept])
     return {(pair >> 16, pair & 0xFFFF): int(area) for pair, area in zip(distinct.tolist(), areas, strict=True)}
+
+
+def renumbered(objects: ObjectMap, numbers: Mapping[int, int]) -> ObjectMap:
+    """With each of the keys of `numbers` replaced by its value, all at once. Other numbers stay."""
+    table = np.arange(MAX_OBJECT + 1, dtype=np.uint16)
+    table[list(numbers)] = list(numbers.values())
+    return table.take(objects)

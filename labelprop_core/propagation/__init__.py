@@ -2,8 +2,8 @@
 
 from .annotation import Annotation
 from .api import propagate
-from .preview import first_look
-from .revision import Edit, revise
-from .sections import propagate_sections
+from .matching import match_objects
+from .revision import Edit
+from .with_objects import first_look, identify, propagate_sections, revise
 
-__all__ = ["Annotation", "Edit", "first_look", "propagate", "propagate_sections", "revise"]
+__all__ = ["Annotation", "Edit", "first_look", "identify", "match_objects", "propagate", "propagate_sections", "revise"]

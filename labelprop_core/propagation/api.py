@@ -1,6 +1,6 @@
 """`propagate`, which checks a caller's masks and labels a whole source."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from numbers import Integral
@@ -12,6 +12,7 @@ import numpy as np
 from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Mask, Picture, Strokes, areas_of, as_labels, ids_in
 from ..labels.by_frame import ByFrame
 from ..labels.classes import MAX_CLASSES
+from ..labels.objects import ObjectMap, as_objects
 from ..labels.result import FrameResult
 from ..labels.sections import Areas, PaintIndex
 from ..media import ArraySource, Source, open_source
@@ -22,9 +23,10 @@ from ..motion.shots import find_cuts
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from .annotation import Annotation
-from .sections import propagate_sections
+from .painted_objects import add_objects, matched
+from .with_objects import propagate_sections
 
-_SHARE_FOR_CUTS = 0.03
+_SHARE_FOR_CUTS, _SHARE_UP_TO_MATCHING = 0.03, 0.5  # of the progress
 
 
 def propagate(
@@ -33,6 +35,9 @@ def propagate(
     *,
     strokes: Mapping[int, Array] | None = None,
     selections: Mapping[int, Array] | None = None,
+    objects: Mapping[int, Array] | None = None,
+    object_classes: Collection[int] | None = None,
+    match_objects: bool = False,
     method: str | Method = DEFAULT_METHOD,
     cuts: Literal["auto"] | Iterable[int] = "auto",
     only: range | None = None,
@@ -45,6 +50,11 @@ def propagate(
     and paint comes back unchanged. `selections` marks the pixels of `strokes` that are exact outlines, and do not grow.
     `cuts` lists the first frames of new shots, which labels never cross. `only` limits the results to these frames,
     and the work to their spans. Bad input raises `LabelPropError` before the first result.
+
+    `objects` maps painted frames to masks of object numbers, with 0 for none. Results then have objects in
+    `object_classes`, by default the classes on which `objects` has numbers. A number is the same object on every frame,
+    unless `match_objects` says that each keyframe is numbered on its own. A number in a result that is on no painted
+    frame belongs to a found object.
     """
     control = control or Control()
     with ExitStack() as stack:
@@ -62,18 +72,25 @@ def propagate(
             ByFrame([index for index in areas if index not in labels], paint.__getitem__),
             ByFrame(selections or {}, lambda index: _selection(selections or {}, index, source)),
         )
+        annotation = add_objects(
+            annotation, _objects(objects or {}, source), object_classes, not match_objects, control
+        )
+        footage, done = Footage(source), _SHARE_FOR_CUTS
+        if match_objects and annotation.painted_objects:
+            done = _SHARE_UP_TO_MATCHING
+            annotation = matched(footage, annotation, shots, control.part(_SHARE_FOR_CUTS, done))
         wanted = range(len(source)) if only is None else only
         for index in filter(wanted.__contains__, labels):
             control.check()
-            yield FrameResult.certain(index, annotation.keyframes[index])
+            yield annotation.keyframe_result(index)
         if chosen := [index for index in wanted if 0 <= index < len(source)]:
-            hull, rest = range(min(chosen), max(chosen) + 1), control.part(_SHARE_FOR_CUTS, 1)
+            hull, rest = range(min(chosen), max(chosen) + 1), control.part(done, 1)
             sections = [
                 section
                 for section in annotation.index.sections(hull)
                 if any(index in wanted for index in section.frames)
             ]
-            results = propagate_sections(Footage(source), annotation, sections, only=hull, method=method, control=rest)
+            results = propagate_sections(footage, annotation, sections, only=hull, method=method, control=rest)
             yield from (result for result in results if result.index in wanted)
         control.advance_to(1)
 
@@ -82,6 +99,11 @@ def _widened(masks: Mapping[int, Array], source: Source, what: str, meaning_of_2
     """A caller's masks, checked and widened whenever one is read."""
     frames = sorted(_frame_number(index, source, what) for index in masks)
     return ByFrame(frames, lambda index: as_labels(masks[index], source.size, f"{what} {index}", meaning_of_255))
+
+
+def _objects(masks: Mapping[int, Array], source: Source) -> Mapping[int, ObjectMap]:
+    frames = sorted(_frame_number(index, source, "Object mask") for index in masks)
+    return ByFrame(frames, lambda index: as_objects(masks[index], source.size, f"Object mask {index}"))
 
 
 def _overpainted(keyframes: Mapping[int, Labels], strokes: Mapping[int, Strokes], index: int) -> Labels:

@@ -1,0 +1,156 @@
+"""How well each object explains each pixel: by the flow from the last frame, and by its shape and colours."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..labels.arrays import Array, Colours, Flow, Pixels, Plane
+from ..runtime.jit import helper, kernel
+from .grids import COLOUR, DISTANCE, MIDDLE, SEEN, SIDE, Grids, Poses, Slots, blur_level, colour_gap
+from .models import Models
+from .view import Owners, Things, View
+
+
+class Weights(NamedTuple):
+    """The terms of a score, which is the logarithm of a probability."""
+
+    flow: float = 3.0
+    shape: float = 4.0
+    colour: float = 3.0
+    seen: float = 1.0
+    unexplained: float = 1.0
+    softness: float = 1.0  # cells over which a shape's score falls
+    half_gap: float = 30.0  # the colour difference that neither speaks for an object nor against it
+    round_trip: float = 1.5  # the forward-backward error, in pixels, that halves the trust in the flow
+
+
+WEIGHTS = Weights()
+
+
+class Carried(NamedTuple):
+    """What the flow brings from the last frame to each pixel of a class with objects."""
+
+    owners: Owners
+    reliability: Plane  # from 0 to 1
+    doubts: Plane
+    remainders: Flow  # the fractions of a pixel that rounding has left out so far, without which slow motion is lost
+
+
+class Scores(NamedTuple):
+    """The two likeliest slots of each pixel, (height, width, 2). Their shares leave room for an unknown object."""
+
+    slots: NDArray[np.int32]
+    shares: NDArray[np.float32]
+
+
+def carry(last: View, state: Carried, view: View, onward: Flow) -> Carried:
+    """`state` belongs to `last`, from which `onward` leads to `view`."""
+    carried = Carried(*map(np.zeros_like, state))
+    pictures = last.blurred[1], view.blurred[1], last.things, view.things
+    _carry(*pictures, view.pixels, view.flow_to(last.index), onward, WEIGHTS, state, carried)
+    return carried
+
+
+def score(models: Models, view: View, carried: Carried) -> Scores:
+    scores = Scores(np.zeros((*view.size, 2), np.int32), np.zeros((*view.size, 2), np.float32))
+    objects = models.grids, models.poses, models.classes, models.slots
+    _score(*objects, view.blurred, view.things, view.pixels, carried, WEIGHTS, *scores)
+    return scores
+
+
+@kernel
+def _carry(
+    last_colours: Colours,
+    colours: Colours,
+    last_things: Things,
+    things: Things,
+    pixels: Pixels,
+    back: Flow,
+    onward: Flow,
+    weights: Weights,
+    state: Carried,
+    out: Carried,
+) -> None:
+    height, width = things.shape
+    for pixel in pixels:
+        y, x = divmod(pixel, width)
+        right, down = back[y, x, 0], back[y, x, 1]
+        row, column = round(y + down), round(x + right)
+        if not (0 <= row < height and 0 <= column < width):
+            continue
+        error = np.hypot(right + onward[row, column, 0], down + onward[row, column, 1])
+        error /= weights.round_trip + 0.05 * np.hypot(right, down)
+        gap = 0.0
+        for channel in range(3):
+            gap += abs(np.float32(colours[y, x, channel]) - last_colours[row, column, channel])
+        at_x, at_y = x + right + state.remainders[row, column, 0], y + down + state.remainders[row, column, 1]
+        row, column = min(max(round(at_y), 0), height - 1), min(max(round(at_x), 0), width - 1)
+        if last_things[row, column] == things[y, x]:
+            out.owners[y, x], out.doubts[y, x] = state.owners[row, column], state.doubts[row, column]
+            out.reliability[y, x] = state.reliability[row, column] / (1 + error**2 + (gap / weights.half_gap) ** 2)
+            out.remainders[y, x, 0], out.remainders[y, x, 1] = at_x - column, at_y - row
+
+
+@helper
+def _distance_at(grid: Any, u: Any, v: Any) -> Any:
+    row, column = int(v), int(u)
+    down, right = v - row, u - column
+    upper = (1 - right) * grid[row, column, DISTANCE] + right * grid[row, column + 1, DISTANCE]
+    lower = (1 - right) * grid[row + 1, column, DISTANCE] + right * grid[row + 1, column + 1, DISTANCE]
+    return upper + down * (lower - upper)
+
+
+@helper
+def _offer(slots: Any, values: Any, slot: int, value: Any) -> None:
+    """Keep the two best. A slot's new value replaces its old one."""
+    rank = 0 if slots[0] == slot else 1
+    if slots[rank] == slot or value > values[rank]:
+        slots[rank], values[rank] = slot, value
+    if values[1] > values[0]:
+        slots[0], slots[1], values[0], values[1] = slots[1], slots[0], values[1], values[0]
+
+
+@kernel
+def _score(
+    grids: Grids,
+    poses: Poses,
+    classes: Array,
+    active: Slots,
+    blurred: Array,
+    things: Things,
+    pixels: Pixels,
+    carried: Carried,
+    weights: Weights,
+    slots: Array,
+    values: Array,
+) -> None:
+    height, width = things.shape
+    for pixel in pixels:
+        y, x = divmod(pixel, width)
+        values[y, x] = -20
+        if carried.owners[y, x]:
+            slots[y, x, 0], values[y, x, 0] = carried.owners[y, x], weights.flow * carried.reliability[y, x]
+    for slot in active:
+        grid, (centre_x, centre_y, wide, tall) = grids[slot], poses[slot]
+        colours, softness = blurred[blur_level(poses[slot])], weights.softness + 0.5 / np.sqrt(wide * tall)
+        for y in range(max(int(centre_y - MIDDLE * tall) + 1, 0), min(int(centre_y + MIDDLE * tall) + 1, height)):
+            v = min(max((y - centre_y) / tall + MIDDLE, 0), SIDE - 1.001)
+            for x in range(max(int(centre_x - MIDDLE * wide) + 1, 0), min(int(centre_x + MIDDLE * wide) + 1, width)):
+                if things[y, x] != classes[slot]:
+                    continue
+                u = min(max((x - centre_x) / wide + MIDDLE, 0), SIDE - 1.001)
+                cell, distance = grid[int(v + 0.5), int(u + 0.5)], _distance_at(grid, u, v) / softness
+                inside = 0.5 - 0.5 * distance / (1 + abs(distance))
+                value = weights.shape * inside + weights.seen * cell[SEEN]
+                if cell[COLOUR] >= 0:
+                    gap = (colour_gap(cell, colours, y, x) / weights.half_gap) ** 2
+                    value += weights.colour * inside * (1 - gap) / (1 + gap)
+                if carried.owners[y, x] == slot:
+                    value += weights.flow * carried.reliability[y, x]
+                _offer(slots[y, x], values[y, x], slot, value)
+    for pixel in pixels:
+        y, x = divmod(pixel, width)
+        unknown = weights.unexplained + (0 if carried.owners[y, x] else 0.5 * weights.flow * carried.reliability[y, x])
+        first, second = np.exp(values[y, x, 0] - unknown), np.exp(values[y, x, 1] - unknown)
+        values[y, x, 0], values[y, x, 1] = first / (1 + first + second), second / (1 + first + second)
