@@ -2,6 +2,7 @@
 
 from .comparison import Trial, compare_methods, score_masks
 from .metrics import Scores, Tally
+from .panoptic import PanopticScores, PanopticTally
 from .truth import Truth
 
-__all__ = ["Scores", "Tally", "Trial", "Truth", "compare_methods", "score_masks"]
+__all__ = ["PanopticScores", "PanopticTally", "Scores", "Tally", "Trial", "Truth", "compare_methods", "score_masks"]

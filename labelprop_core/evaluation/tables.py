@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Row: TypeAlias = Mapping[str, Any]
 
+_PANOPTIC = {"stq": "STQ", "aq": "AQ", "pq": "PQ", "pq_things": "PQ things", "pq_stuff": "PQ stuff"}  # with headings
+
 
 def class_names(classes: Iterable[LabelClass]) -> dict[int, str]:
     return {label_class.id: label_class.name for label_class in classes} | {VOID: "void"}
@@ -51,14 +53,17 @@ def by_gap(trials: Sequence[Trial]) -> dict[int | None, list[Trial]]:
 
 def _summary(trial: Trial) -> dict[str, Any]:
     figures = "global_accuracy", "class_accuracy", "mean_iou", "calibration_error", "errors_caught"
-    return {"name": trial.name, "gap": trial.gap} | {figure: getattr(trial.scores, figure) for figure in figures}
+    row = {"name": trial.name, "gap": trial.gap} | {figure: getattr(trial.scores, figure) for figure in figures}
+    return row | {figure: getattr(trial.panoptic, figure) for figure in _PANOPTIC if trial.panoptic}
 
 
 def _details(trial: Trial, names: Mapping[int, str]) -> dict[str, Any]:
     scores = trial.scores
     return {
         "classes": [
-            {"id": i, "name": names[i], "iou": iou, "recall": scores.recall[i]} for i, iou in scores.iou.items()
+            {"id": i, "name": names[i], "iou": iou, "recall": scores.recall[i]}
+            | ({"pq": trial.panoptic.pq_by_class.get(i)} if trial.panoptic else {})
+            for i, iou in scores.iou.items()
         ],
         "frames": [{"frame": frame, "global_accuracy": value} for frame, value in trial.by_frame.items()],
         "reliability": [{"confidence": said, "accuracy": right} for said, right in scores.reliability],
@@ -83,7 +88,7 @@ def _table(rows: Sequence[Row]) -> str:
     for key in rows[0]:
         values = [row[key] for row in rows]
         if any(value is not None for value in values):
-            cells = [key.replace("_", " ").replace("iou", "IoU"), *map(_cell, values)]
+            cells = [_PANOPTIC.get(key) or key.replace("_", " ").replace("iou", "IoU"), *map(_cell, values)]
             width = max(map(len, cells))
             align = str.ljust if isinstance(values[0], str) else str.rjust
             columns.append([align(cell, width) for cell in (cells[0], "-" * width, *cells[1:])])

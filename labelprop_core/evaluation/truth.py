@@ -1,13 +1,15 @@
 """Footage with true masks, and the keyframes that an experiment takes from them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ..labels.arrays import VOID, Labels
 from ..labels.by_frame import ByFrame
+from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
 from ..media import Source
 from ..motion.shots import find_cuts
@@ -29,15 +31,23 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """Not every frame needs a mask. `void_choice` says whether void is scored; None leaves that to the masks."""
+    """Not every frame needs a mask. `void_choice` says whether void is scored; None leaves that to the masks.
+
+    With `objects`, methods are given them too, and are scored on them. `object_classes` are the classes that have them.
+    """
 
     source: Source
     masks: Mapping[int, Labels]
     void_choice: bool | None = None
+    objects: Mapping[int, ObjectMap] = field(default_factory=dict)
+    object_classes: Collection[int] = ()
+    objects_are_linked: bool = True  # whether a number means the same object on every frame
 
     def __post_init__(self) -> None:
         if not self.masks:
             raise LabelPropError("There are no true masks")
+        if self.objects and not self.object_classes:
+            raise LabelPropError("The truth has objects, so it needs the ids of the classes that have them")
 
     @cached_property
     def scores_void(self) -> bool:
@@ -72,5 +82,12 @@ class Truth:
         cuts, scored = find_cuts(self.source, control.part(0, 0)), set(plan.scored)
         frames = range(plan.keyframes[0], max(plan.keyframes[-1], plan.scored[-1]) + 1)
         keyframes = ByFrame(plan.keyframes, self.masks.__getitem__)
-        results = propagate(self.source, keyframes, method=method, cuts=cuts, only=frames, control=control)
+        objects: dict[str, Any] = {}
+        if given := ByFrame([index for index in plan.keyframes if index in self.objects], self.objects.__getitem__):
+            objects = {
+                "objects": given,
+                "object_classes": self.object_classes,
+                "match_objects": not self.objects_are_linked,
+            }
+        results = propagate(self.source, keyframes, method=method, cuts=cuts, only=frames, control=control, **objects)
         return (result for result in results if result.index in scored)

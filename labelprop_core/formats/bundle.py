@@ -21,6 +21,7 @@ MANIFEST = "manifest.json"
 LEDGER = ".labelprop-export.json"  # the checksum of each file that the export in its folder wrote
 USUAL_MASKS = {".png", ".bmp", ".tif", ".tiff", ".pgm", ".pbm"}
 IMAGE_SUFFIXES = USUAL_MASKS | {".gif", ".jpg", ".jpeg", ".webp", ".ppm", ".pnm"}
+_OUTER_FOLDERS = 3  # as in panoptic_maps/train/0001
 _LISTS = {name.lower() for name in CLASS_FILES}
 
 
@@ -36,6 +37,7 @@ class Bundle:
         """`frames` is the source, which is left out if it is a folder below `path`."""
         self.path, self._root = path, path
         self._frames = frames.resolve() if frames else None
+        self.source_name = self._frames and (self._frames.name if self._frames.is_dir() else self._frames.stem)
         self.json = lru_cache(1)(self._json)  # several readers look at a document in turn
         self._archive: zipfile.ZipFile | None = None
         self._members: dict[PurePosixPath, zipfile.ZipInfo] = {}
@@ -50,7 +52,11 @@ class Bundle:
             files = [
                 PurePosixPath(name) for name in {path.name, LEDGER, *CLASS_FILES} if (path.parent / name).is_file()
             ]
+            if path.suffix.lower() == ".json":  # a panoptic file's masks lie in the folder that has its name
+                masks = path.with_suffix("").rglob("[!.]*.png") if path.stem.startswith("panoptic") else ()
+                files += [PurePosixPath(mask.relative_to(path.parent).as_posix()) for mask in masks]
         self._exported = self._exported_among(files)
+        self._outer_folders = () if self._archive else self._root.resolve().parts[-_OUTER_FOLDERS:]
         self.files = self._preferring_own(sorted(file for file in files if file.name != LEDGER), path)
         self._by_lower_name = {str(file).lower(): file for file in self.files}
 
@@ -137,6 +143,10 @@ class Bundle:
     def images_under(self, *folder_names: str) -> list[PurePosixPath]:
         """The images at any depth in a folder that has one of these names."""
         return [file for file in self.images if any(name in file.parent.parts for name in folder_names)]
+
+    def folders_of(self, file: PurePosixPath) -> tuple[str, ...]:
+        """The names of the folders that a file lies in. A user may hand over an inner one, so a few above it count."""
+        return (*self._outer_folders, *file.parent.parts)
 
     @cached_property
     def documents(self) -> list[PurePosixPath]:

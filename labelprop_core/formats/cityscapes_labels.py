@@ -10,6 +10,7 @@ from .text import simplified
 
 UNLABELLED = LabelClass(0, "unlabeled", BLACK)
 FIRST_FREE_ID = 34
+INSTANCES_A_CLASS = 1000  # an instance id is its label id times this, plus a count from 0
 
 
 def by_name(classes: Iterable[LabelClass]) -> dict[str, LabelClass]:

@@ -32,6 +32,10 @@ from .writers.base import Writer
 
 _KEYFRAMES = (FrameState.PAINTED, FrameState.ACCEPTED)
 _SHARE_FOR_IMAGES = 0.7
+_LOSSES = {
+    "shapes": "tells objects apart on each frame, but cannot hold their numbers",
+    "none": "holds only classes, so the objects are left out",
+}
 
 
 class StaleFrames(LabelPropError):
@@ -123,6 +127,8 @@ class Export:
                 self._output, source, classes, control, with_objects
             )
             stack.push(self._writer.resources)
+            if with_objects and (loss := _LOSSES.get(FORMATS[format_name].objects)):
+                control.notice(f"The format {format_name} {loss}. Use png, step or coco to keep them.")
             extras = {"confidence": options.confidence, "probabilities": options.probabilities}
             extras[self._writer.image_stem(0).partition("/")[0]] = self._images
             extras |= dict.fromkeys(self._writer.object_entries, with_objects)

@@ -1,8 +1,8 @@
 """What a reader returns when the files have its layout."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import partial
 from pathlib import PurePosixPath
@@ -48,6 +48,7 @@ class Found:
     legend: Legend | None = None  # of the files' own class list
     drawn: bool = False  # whether the reader draws or decodes them itself, so that they hold the legend's class ids
     numbering: Numbering = Numbering.BY_FRAME
+    names: Mapping[str, str] = field(default_factory=dict)  # the frames' NAMEs, for stems that a format made up
 
     def among_others(self) -> "Found":
         """The same, where the files of other sources lie among those of this one."""

@@ -34,6 +34,7 @@ class ImportedObjects(Mapping[int, ObjectMap]):
     ) -> None:
         self._annotations = {index: each for index, each in annotations.items() if each.load_objects}
         self._labels, self._size, self._classes = labels, size, classes
+        self._names = {each.id: repr(each.name) for each in classes}
         self.conflict: str | None = None  # why numbers that should hold through the source do not
         areas: dict[int, dict[_Pair, int]] = {}
         with closing(parallel_map(self._areas, self._annotations)) as surveyed:
@@ -73,7 +74,7 @@ class ImportedObjects(Mapping[int, ObjectMap]):
         for number, class_ids in covered.items():
             owners = [class_id for class_id in class_ids if class_id in countable] or class_ids
             if len(owners) > 1:
-                both = " and ".join(f"{self._name(each)} ({areas[number, each]:,} px)" for each in owners[:2])
+                both = " and ".join(f"{self._names[each]} ({areas[number, each]:,} px)" for each in owners[:2])
                 raise LabelPropError(
                     f"The objects of {self._annotations[index].what} give the number {number} to both {both}. "
                     "An object has one class, and no two objects share a number."
@@ -88,14 +89,16 @@ class ImportedObjects(Mapping[int, ObjectMap]):
                 earlier, earlier_class = first_seen.setdefault(number, (index, class_id))
                 if earlier_class != class_id:
                     return (
-                        f"Object {number} is {self._name(earlier_class)} in {self._annotations[earlier].what}, "
-                        f"but {self._name(class_id)} in {self._annotations[index].what}."
+                        f"Object {number} is {self._names[earlier_class]} in {self._annotations[earlier].what}, "
+                        f"but {self._names[class_id]} in {self._annotations[index].what}."
                     )
         return None
 
     def _by_track(self, areas: Mapping[int, Mapping[_Pair, int]]) -> dict[int, dict[_Pair, int]]:
-        """A key stays its object's number if it can be one, and no object of a lower class id has it."""
-        pairs = sorted({pair for each in areas.values() for pair in each})
+        """A key stays its object's number if it can be one, and no class of an earlier name has it too."""
+        pairs = sorted(
+            {pair for each in areas.values() for pair in each}, key=lambda pair: (pair[0], self._names[pair[1]])
+        )
         self._check_count(len(pairs), max(areas, default=0))
         owners = {key: (key, class_id) for key, class_id in reversed(pairs) if key <= MAX_OBJECT}
         free = (number for number in range(1, MAX_OBJECT + 1) if number not in owners)
@@ -117,9 +120,6 @@ class ImportedObjects(Mapping[int, ObjectMap]):
             raise LabelPropError(
                 f"By {self._annotations[index].what} there are {count:,} objects, and the limit is {MAX_OBJECT:,}"
             )
-
-    def _name(self, class_id: int) -> str:
-        return next(repr(each.name) for each in self._classes if each.id == class_id)
 
     def __getitem__(self, index: int) -> ObjectMap:
         pairs, places, lengths = self._runs(index)

@@ -99,7 +99,7 @@ class Masks(Mapping[int, Labels]):
             manifest = None if found.drawn else read_manifest(bundle, [each.file for each in found.annotations])
             own = (manifest and manifest.classes) or found.legend
             self._drawn, self._listed = found.drawn, own or given
-            self._annotations = match_frames(found.annotations, source, manifest.names if manifest else {})
+            self._annotations = match_frames(found.annotations, source, manifest.names if manifest else found.names)
             if self._annotations and not found.drawn:
                 self._refuse_frames(source)
             self._meanings, self.classes = interpret(

@@ -96,6 +96,12 @@ def background_among(classes: Iterable[LabelClass]) -> LabelClass | None:
     return min(candidates, key=lambda c: (is_unnamed(c), c.name != "background"), default=None)
 
 
+def person_among(classes: Iterable[LabelClass]) -> LabelClass | None:
+    """The class called person, or else pedestrian. Data sets use either word."""
+    candidates = [each for each in classes if simplified(each.name) in ("person", "pedestrian")]
+    return min(candidates, key=lambda each: simplified(each.name) != "person", default=None)
+
+
 def check_count(count: int, what: object) -> None:
     if count > MAX_CLASSES:
         raise LabelPropError(f"{what} holds {count:,} classes, and the limit is {MAX_CLASSES:,}")

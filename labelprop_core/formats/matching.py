@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
 from ..media import Source
 from ..runtime.errors import LabelPropError
@@ -28,11 +29,20 @@ def match_frames(
 ) -> dict[int, Annotation]:
     """`renamed` gives the frame's NAME for stems that a format made up."""
     frame_called = _by_name(source) if source.has_own_names else _by_number(len(source))
+    numbered = cache(lambda: _by_own_number(source))
+
+    def is_counted(stem: str) -> bool:
+        return _is_number(stem) and stem not in renamed and (not source.has_own_names or frame_called(stem) is None)
+
     matched: dict[int, Annotation] = {}
     unmatched = []
     for annotation in annotations:
         if isinstance(annotation.frame, int):
             index = annotation.frame if 0 <= annotation.frame < len(source) else None
+        elif annotation.counts_from is not None and is_counted(annotation.frame):
+            number, places = int(annotation.frame), numbered()
+            index = places.get(number) if places else number - annotation.counts_from
+            index = index if index is not None and 0 <= index < len(source) else None
         else:
             indices = map(frame_called, _names_of(renamed.get(annotation.frame, annotation.frame)))
             index = next((index for index in indices if index is not None), None)
@@ -44,6 +54,22 @@ def match_frames(
         first, last = source.name(0), source.name(len(source) - 1)
         raise LabelPropError(f"{refused[0].what} matches no frame. The frames are called {first} to {last}.")
     return dict(sorted(matched.items()))
+
+
+def frame_numbers(source: Source) -> Sequence[int]:
+    """For formats that number their frames: the frames' names if they are such numbers, or else their places."""
+    return list(_by_own_number(source)) or range(len(source))
+
+
+def _by_own_number(source: Source) -> dict[int, int]:
+    """Each frame's place by the number that is its name. Empty unless all have distinct ones of up to 6 digits."""
+    names = map(source.name, range(len(source))) if source.has_own_names else ()
+    places = {int(name): index for index, name in enumerate(names) if _is_number(name) and int(name) < 10**6}
+    return places if len(places) == len(source) else {}
+
+
+def _is_number(name: str) -> bool:
+    return name.isdecimal() and len(name) <= 18
 
 
 def _names_of(stem: str) -> Iterator[str]:

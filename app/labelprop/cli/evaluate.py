@@ -106,8 +106,20 @@ def _masks(arguments: Namespace, stack: ExitStack, control: "Control") -> Callab
     skip = (
         stack.enter_context(read_keyframes(arguments.keyframes, source, classes, quiet)) if arguments.keyframes else ()
     )
+    if truth.objects and truth.objects_are_linked and not guesses.objects_are_linked:
+        control.notice(
+            f"{guesses.object_conflict or 'The objects are numbered on each frame alone.'} So there is no STQ."
+        )
     confidence = exported_confidence(arguments.masks, source)
-    trial = score_masks(truth, guesses, confidence=confidence, skip=skip, control=control)
+    trial = score_masks(
+        truth,
+        guesses,
+        confidence=confidence,
+        objects=guesses.objects,
+        objects_are_linked=guesses.objects_are_linked,
+        skip=skip,
+        control=control,
+    )
     return _present([trial], truth, list(guesses.classes), arguments)
 
 
@@ -144,7 +156,13 @@ def _truth(
 
     given = read_classes(arguments.classes) if arguments.classes else None
     masks = stack.enter_context(read_keyframes(arguments.truth, source, given, control.part(0, 0)))
-    truth = Truth(source, masks, _VOID_CHOICES[arguments.void])
+    countable = [each.id for each in masks.classes if each.has_objects]
+    objects = {} if arguments.experiment == "training" else masks.objects  # its classifier knows only classes
+    truth = Truth(source, masks, _VOID_CHOICES[arguments.void], objects, countable, masks.objects_are_linked)
+    if objects and not masks.objects_are_linked:
+        control.notice(
+            f"{masks.object_conflict or 'The true objects are numbered on each frame alone.'} So there is no STQ."
+        )
     if arguments.void == "auto" and truth.scores_void:
         control.notice("The true masks are mostly void, so void is scored as a class. --void ignore leaves it out.")
     return truth, masks.classes

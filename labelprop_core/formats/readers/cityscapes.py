@@ -2,22 +2,34 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
+
+import numpy as np
 
 from ...labels.arrays import VOID, Size
 from ...labels.classes import LabelClass
+from ...labels.objects import MAX_OBJECT
 from ...runtime.errors import LabelPropError
 from ..bundle import USUAL_MASKS, Bundle
-from ..cityscapes_labels import FIRST_FREE_ID, UNLABELLED, added_classes, by_name, is_cityscapes, trained_classes
+from ..cityscapes_labels import (
+    FIRST_FREE_ID,
+    INSTANCES_A_CLASS,
+    UNLABELLED,
+    added_classes,
+    by_name,
+    is_cityscapes,
+    trained_classes,
+)
 from ..class_files import read_preset
 from ..codes import CodedMask
-from ..found import Annotation, Found, found_images
+from ..found import Annotation, Found, Numbering, ObjectKeys, found_images
 from ..legend import Legend
 from ..text import simplified
+from .packed import grey_numbers
 
 _MASK_NAME = re.compile(r"(.+)_gt(?:Fine|Coarse)_(\w+)", re.IGNORECASE)
 _KINDS = ("labelids", "instanceids", "labeltrainids", "color")  # the fullest first
-_INSTANCES_A_CLASS = 1000
 
 
 def find(bundle: Bundle, given: Legend) -> Found | None:
@@ -39,14 +51,28 @@ def find(bundle: Bundle, given: Legend) -> Found | None:
     found = found_images(bundle, files, "label_colors.txt")
     assert found
     annotations = [*map(_without_instances, found.annotations)] if kind == "instanceids" else found.annotations
-    return Found(annotations, _legend(kind, found.legend, given))
+    if not _is_from_cvat(found.legend or given):  # CVAT numbers every shape, be it a car or a patch of road
+        instances = {each[kind]: each["instanceids"] for each in frames.values() if "instanceids" in each}
+        annotations = [
+            replace(each, load_objects=partial(_instances, bundle, instances[each.file]))
+            if each.file in instances
+            else each
+            for each in annotations
+        ]
+    numbering = Numbering.BY_FRAME if len(annotations) > 1 else Numbering.BY_TRACK
+    return Found(annotations, _legend(kind, found.legend, given), numbering=numbering)
+
+
+def _instances(bundle: Bundle, file: PurePosixPath, size: Size) -> ObjectKeys:
+    ids = grey_numbers(bundle, file, size)
+    return np.where(ids >= INSTANCES_A_CLASS, ids.astype(np.int32) + MAX_OBJECT, 0)
 
 
 def _without_instances(annotation: Annotation) -> Annotation:
     def load(size: Size, as_strokes: bool) -> CodedMask:
         mask = annotation.load(size, as_strokes)
         codes = mask.codes.tolist()
-        return mask.recoded([c // _INSTANCES_A_CLASS if _INSTANCES_A_CLASS <= c < VOID else c for c in codes])
+        return mask.recoded([c // INSTANCES_A_CLASS if INSTANCES_A_CLASS <= c < VOID else c for c in codes])
 
     return replace(annotation, load=load)
 

@@ -1,60 +1,106 @@
 """COCO: JSON files with `images`, `annotations` and `categories`."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
 
 from ...labels.arrays import VOID, Size
 from ..bundle import Bundle
 from ..class_documents import legend_in
-from ..codes import CodedMask, check_mask_size
-from ..found import Annotation, Found, document_errors, stem_of
+from ..codes import check_mask_size
+from ..found import Found, ObjectKeys, document_errors, stem_of
 from ..legend import Legend
-from .shapes import Canvas, uncovered_label
+from .shape_objects import Shape, object_keys
+from .shapes import Canvas, drawn_annotation, uncovered_label
 
 OWN_INFO = {"description": "Written by LabelProp"}
 
 
+class Frame(NamedTuple):
+    file: PurePosixPath
+    name: str
+    what: str
+    size: Size
+    ground: int  # the class id or VOID of what no shape covers
+    segmentations: list[Any]
+    shapes: list[Shape]
+
+
 def find(bundle: Bundle, given: Legend) -> Found | None:
-    annotations: list[Annotation] = []
-    legend, previous = None, None
+    frames: list[Frame] = []
+    legend, previous, has_panoptic = None, None, False
     for file in bundle.documents:
         content, what = bundle.json(file), bundle.describe(file)
         if not (isinstance(content, dict) and {"images", "annotations"} <= content.keys()) or content == previous:
             continue  # an export of ours holds its file twice
+        if is_panoptic(content):
+            has_panoptic = True
+            continue
         previous, ours = content, content.get("info") == OWN_INFO
         with document_errors(what, "COCO"):
-            shapes = defaultdict(list)
-            for shape in content["annotations"]:
-                if any(shape.get("segmentation") or ()):
-                    shapes[shape["image_id"]].append(shape)
-            if not (shapes or ours):  # captions, boxes, or a split that is not labelled
+            entries = defaultdict(list)
+            for entry in content["annotations"]:
+                if any(entry.get("segmentation") or ()):
+                    entries[entry["image_id"]].append(entry)
+            if not (entries or ours):  # captions, boxes, or a split that is not labelled
                 continue
             listed = legend_in({"categories": content["categories"]}, what)
             if legend not in (None, listed):
                 raise ValueError("its categories differ from those of the file before it")
             legend, images = listed, {image["id"]: image for image in content["images"]}
+            ground = VOID if ours else uncovered_label(legend)
             # An image without annotations has not been labelled yet, except in an export of ours.
-            for image_id in images if ours else shapes:
-                image = images[image_id]
-                place = f"{what} ({image['file_name']})"
-                load = partial(_draw, image, shapes[image_id], legend, place, ours)
-                annotations.append(Annotation(file, stem_of(image["file_name"]), place, load))
-    return Found(annotations, legend, drawn=True) if previous else None
+            for image_id in images if ours else entries:
+                image, own = images[image_id], entries[image_id]
+                place, size = f"{what} ({image['file_name']})", (image["height"], image["width"])
+                shapes = [Shape(len(frames), class_of(e, legend), track_of(e), bool(e.get("iscrowd"))) for e in own]
+                segmentations = [entry["segmentation"] for entry in own]
+                frames.append(Frame(file, stem_of(image["file_name"]), place, size, ground, segmentations, shapes))
+    if not previous or (has_panoptic and not frames):
+        return None
+    return found_frames(frames, legend or Legend(), given, "COCO")
 
 
-def _draw(
-    image: Any, shapes: list[Any], legend: Legend, what: str, ours: bool, size: Size, as_strokes: bool
-) -> CodedMask:
-    canvas = Canvas(size, VOID if ours or as_strokes else uncovered_label(legend))
-    with document_errors(what, "COCO"):
-        check_mask_size((image["height"], image["width"]), size, what)
-        for shape in shapes:
-            if (label := legend.by_value.get(shape["category_id"])) is None:
-                raise ValueError(f"category {shape['category_id']!r} is not listed")
-            if isinstance(segmentation := shape["segmentation"], list):
-                canvas.fill_polygons(segmentation, label)
+def found_frames(frames: Sequence[Frame], legend: Legend, given: Legend, title: str) -> Found:
+    """For the formats whose shapes are COCO's polygons and runs, and stand each for one thing."""
+    shapes = [shape._replace(frame=place) for place, frame in enumerate(frames) for shape in frame.shapes]
+    keys, numbering = object_keys(shapes, legend, given, shapes_are_things=True)
+    annotations = []
+    for place, frame in enumerate(frames):
+        ids, draw = [shape.class_id for shape in frame.shapes], partial(_draw, frame, title)
+        own_keys = keys[place] if keys else None
+        annotations.append(drawn_annotation(frame.file, frame.name, frame.what, draw, ids, own_keys, frame.ground))
+    return Found(annotations, legend, True, numbering)
+
+
+def is_panoptic(content: Any) -> bool:
+    entries = content.get("annotations") if isinstance(content, dict) and "images" in content else None
+    return isinstance(entries, list) and any(isinstance(each, dict) and "segments_info" in each for each in entries[:1])
+
+
+def class_of(entry: Any, legend: Legend) -> int:
+    if (class_id := legend.by_value.get(entry["category_id"])) is None:
+        raise ValueError(f"category {entry['category_id']!r} is not listed")
+    return class_id
+
+
+def track_of(entry: Any) -> object:
+    """COCO has no tracks, so each tool has a key of its own."""
+    attributes = entry.get("attributes")
+    fields = (attributes if isinstance(attributes, dict) else {}) | entry
+    return next((fields[key] for key in ("track_id", "instance_id") if fields.get(key) is not None), None)
+
+
+def _draw(frame: Frame, title: str, values: Sequence[int], ground: int, size: Size) -> ObjectKeys:
+    canvas = Canvas(size, ground)
+    with document_errors(frame.what, title):
+        check_mask_size(frame.size, size, frame.what)
+        for segmentation, value in zip(frame.segmentations, values, strict=True):
+            if isinstance(segmentation, list):
+                canvas.fill_polygons(segmentation, value)
             else:
-                check_mask_size(tuple(segmentation["size"]), size, what)
-                canvas.fill_runs(segmentation["counts"], label)
-    return canvas.mask()
+                check_mask_size(tuple(segmentation["size"]), size, frame.what)
+                canvas.fill_runs(segmentation["counts"], value)
+    return canvas.values

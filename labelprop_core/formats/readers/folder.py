@@ -4,18 +4,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
 
-import numpy as np
-
-from ...labels.arrays import Size
 from ...media.wording import some_of
 from ...runtime.errors import LabelPropError
 from ..bundle import USUAL_MASKS, Bundle
-from ..codes import CLEAR, COLOUR, colour_of, decode_mask, is_grey, number_of
-from ..found import Found, Numbering, ObjectKeys, found_images
+from ..found import Found, Numbering, found_images
 from ..legend import Legend
 from ..matching import MASK_SUFFIX
+from .packed import grey_numbers
 
-MASK_FOLDERS = ("masks", "labels", "annotations")
+_MASK_FOLDERS = ("masks", "labels", "annotations")
 OBJECT_FOLDER = "instances"
 _PICTURE_FOLDERS = {"images", "jpegimages", "imgs", "img", "frames", "leftimg8bit"}
 _PICTURE_TYPES = {".jpg", ".jpeg", ".webp", ".ppm"}
@@ -25,8 +22,12 @@ def is_picture_folder(folder: PurePosixPath) -> bool:
     return any(part.lower() in _PICTURE_FOLDERS for part in folder.parts)
 
 
+def has_mask_folder(bundle: Bundle) -> bool:
+    return any(part.lower() in _MASK_FOLDERS for file in bundle.images for part in file.parent.parts)
+
+
 def find(bundle: Bundle, given: Legend) -> Found | None:
-    for name in MASK_FOLDERS:
+    for name in _MASK_FOLDERS:
         if files := [file for file in bundle.images if name in map(str.lower, file.parent.parts)]:
             found = found_images(bundle, _without_frames(files))
             return found and _with_objects(bundle, found, name)
@@ -52,7 +53,7 @@ def _with_objects(bundle: Bundle, found: Found, mask_folder: str) -> Found:
         if (key := place(file, OBJECT_FOLDER))[:-1] in folders and files.setdefault(key, file) != file:
             raise LabelPropError(f"{bundle.describe(files[key])} and {file.name} both hold one frame's objects")
     annotations = [
-        replace(each, load_objects=partial(_numbers, bundle, files[key]))
+        replace(each, load_objects=partial(grey_numbers, bundle, files[key]))
         if (key := place(each.file, mask_folder)) in files
         else each
         for each in found.annotations
@@ -62,17 +63,6 @@ def _with_objects(bundle: Bundle, found: Found, mask_folder: str) -> Found:
         file = min(files[key] for key in stray)
         raise LabelPropError(f"{bundle.describe(file)} has no mask of its name in the folder {mask_folder}")
     return replace(found, annotations=annotations, numbering=Numbering.AS_GIVEN)
-
-
-def _numbers(bundle: Bundle, file: PurePosixPath, size: Size) -> ObjectKeys:
-    """Grey levels or a palette's indices."""
-    with bundle.open(file) as opened:
-        mask = decode_mask(opened, bundle.describe(file), size, as_strokes=False)
-    codes = [0 if code == CLEAR else code for code in mask.codes.tolist()]
-    if mask.lossy or not all(is_grey(colour_of(code)) for code in codes if code & COLOUR):
-        raise LabelPropError(f"{bundle.describe(file)} holds no object numbers. Save them as a 16-bit grey PNG.")
-    numbers = [colour_of(code)[0] if code & COLOUR else number_of(code) for code in codes]
-    return mask.painted_with(np.array(numbers, np.uint16), size)
 
 
 def _without_frames(files: list[PurePosixPath]) -> list[PurePosixPath]:

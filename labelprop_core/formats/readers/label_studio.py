@@ -89,7 +89,7 @@ def _draw(regions: list[dict[str, Any]], ids: dict[str, int], what: str, size: S
                 else:
                     outline = rectangle(x, y, x + region["width"], y + region["height"])
                 canvas.fill_polygons([rotated(outline * scale, region.get("rotation", 0), scale * (x, y))], label)
-    return canvas.mask()
+    return CodedMask.of_ids(canvas.values)
 
 
 def _brushed(data: bytes, size: Size) -> Mask:

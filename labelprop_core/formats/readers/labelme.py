@@ -2,6 +2,7 @@
 
 import base64
 import math
+from collections.abc import Sequence
 from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -14,11 +15,14 @@ from ...labels.arrays import VOID, Size
 from ...media.pictures import open_image
 from ...runtime.errors import LabelPropError
 from ..bundle import Bundle
-from ..codes import CodedMask, check_mask_size
-from ..found import Annotation, Found, document_errors
+from ..codes import check_mask_size
+from ..found import Found, ObjectKeys, document_errors
 from ..legend import Legend
-from .shapes import checked_points, ids_by_name, legend_of_names, uncovered_label
+from .shape_objects import Shape, object_keys
+from .shapes import checked_points, drawn_annotation, ids_by_name, legend_of_names, uncovered_label
 
+OWN_MARK = {"generator": "LabelProp"}
+CROWD_FLAG = "iscrowd"
 _TITLE = "LabelMe JSON"
 _POLYGONS = ("polygon", "oriented_rectangle", "rotation", "quadrilateral")
 # The sizes at which LabelMe draws shapes that have no area.
@@ -27,35 +31,56 @@ _POINT_RADIUS = 5
 
 
 def find(bundle: Bundle, given: Legend) -> Found | None:
-    files, names = [], set()
+    drawn: dict[PurePosixPath, list[tuple[str, object, bool]]] = {}  # each shape's label, group and crowd flag
+    ours = set()
     for file in bundle.documents:
         content = bundle.json(file)
         if isinstance(content, dict) and "shapes" in content:
-            files.append(file)
             with document_errors(bundle.describe(file), _TITLE):
-                names |= {str(shape["label"]) for shape in content["shapes"] if shape["points"]}
-    if not files:
+                drawn[file] = [
+                    (str(shape["label"]), shape.get("group_id"), bool((shape.get("flags") or {}).get(CROWD_FLAG)))
+                    for shape in content["shapes"]
+                    if shape["points"]
+                ]
+            ours |= {file} if OWN_MARK.items() <= content.items() else set()
+    if not drawn:
         return None
+    names = {name for each in drawn.values() for name, _, _ in each}
     background = {each.name for each in given if each.id == uncovered_label(given)}
-    legend = bundle.legend_near(files[0], "labels.txt") or legend_of_names(sorted(names | background), str(bundle.path))
-    load = partial(_render, bundle, ids_by_name(legend, names), uncovered_label(legend))
-    annotations = [Annotation(file, file.stem, bundle.describe(file), partial(load, file)) for file in files]
-    return Found(annotations, legend, drawn=True)
+    legend = bundle.legend_near(next(iter(drawn)), "labels.txt")
+    legend = legend or legend_of_names(sorted(names | background), str(bundle.path))
+    ids, shapes = ids_by_name(legend, names), []
+    for file, each in drawn.items():
+        for name, group, is_crowd in each:
+            if name not in ids:
+                what = bundle.describe(file)
+                raise LabelPropError(f"{what} holds the class {name!r}, which the class list beside it lacks")
+            shapes.append(Shape(file, ids[name], group, is_crowd))
+    keys, numbering = object_keys(shapes, legend, given, shapes_are_things=False)
+    annotations = [
+        drawn_annotation(
+            file,
+            file.stem,
+            bundle.describe(file),
+            partial(_render, bundle, file),
+            [ids[name] for name, _, _ in each],
+            keys[file] if keys else None,
+            VOID if file in ours else uncovered_label(legend),
+        )
+        for file, each in drawn.items()
+    ]
+    return Found(annotations, legend, True, numbering)
 
 
-def _render(
-    bundle: Bundle, ids: dict[str, int], uncovered: int, file: PurePosixPath, size: Size, as_strokes: bool
-) -> CodedMask:
+def _render(bundle: Bundle, file: PurePosixPath, values: Sequence[int], ground: int, size: Size) -> ObjectKeys:
     """Later shapes cover earlier ones."""
     content, what = bundle.json(file), bundle.describe(file)
-    canvas = Image.new("I", size[::-1], VOID if as_strokes else uncovered)
+    canvas = Image.new("I", size[::-1], ground)
     with document_errors(what, _TITLE):
         check_mask_size((content.get("imageHeight") or size[0], content.get("imageWidth") or size[1]), size, what)
-        for shape in filter(lambda shape: shape["points"], content["shapes"]):
-            if (name := str(shape["label"])) not in ids:
-                raise LabelPropError(f"{what} holds the class {name!r}, which the class list beside it lacks")
-            _draw(shape, ids[name], canvas, what)
-    return CodedMask.of_ids(np.asarray(canvas))
+        for shape, value in zip((shape for shape in content["shapes"] if shape["points"]), values, strict=True):
+            _draw(shape, value, canvas, what)
+    return np.asarray(canvas)
 
 
 def _draw(shape: Any, label: int, canvas: Image.Image, what: str) -> None:

@@ -1,7 +1,9 @@
 """Drawing shapes into a mask, pixel for pixel as COCO's tools do. CVAT and Label Studio go by them too."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from ...labels.arrays import VOID, Mask, Size
 from ..codes import CodedMask, RunLengths
+from ..found import Annotation, ObjectKeys
 from ..legend import Legend, build_legend, means_void
 
 Points: TypeAlias = NDArray[np.float64]  # (x, y) in pixels, (n, 2)
@@ -21,7 +24,7 @@ class Canvas:
 
     def __init__(self, size: Size, label: int = VOID) -> None:
         self._size = size
-        self._columns = np.full(size[::-1], label, np.uint16)  # transposed, as COCO's runs go down the columns
+        self._columns = np.full(size[::-1], label, np.int32)  # transposed, as COCO's runs go down the columns
 
     def fill_polygons(self, outlines: Iterable[object], label: int) -> None:
         """Each outline is (x, y) pairs, nested or flat. One with fewer than three covers nothing."""
@@ -44,8 +47,27 @@ class Canvas:
         window = self._columns.T[max(top, 0) :, max(left, 0) :][: patch.shape[0], : patch.shape[1]]
         window[patch[: window.shape[0], : window.shape[1]]] = label
 
-    def mask(self) -> CodedMask:
-        return CodedMask.of_ids(self._columns.T)
+    @property
+    def values(self) -> NDArray[np.int32]:
+        """What has been drawn, (height, width)."""
+        return self._columns.T
+
+
+def drawn_annotation(
+    file: PurePosixPath,
+    frame: str | int,
+    what: str,
+    draw: Callable[[Sequence[int], int, Size], ObjectKeys],
+    class_ids: Sequence[int],
+    keys: Sequence[int] | None,
+    ground: int = VOID,
+) -> Annotation:
+    """`draw` takes a value for each shape and one for what they leave uncovered. It draws classes and objects alike."""
+
+    def load(size: Size, as_strokes: bool) -> CodedMask:
+        return CodedMask.of_ids(draw(class_ids, VOID if as_strokes else ground, size))
+
+    return Annotation(file, frame, what, load, load_objects=None if keys is None else partial(draw, keys, 0))
 
 
 def mask_of_runs(counts: list[int], size: Size) -> Mask:

@@ -22,8 +22,9 @@ from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ..encoding import Pixels
 from ..exported_objects import ExportedObjects
-from ..legend import means_void
+from ..legend import background_among, means_void
 from ..output import Output
+from .segments import Segment
 
 
 class Writer(ABC):
@@ -41,6 +42,7 @@ class Writer(ABC):
         self.output, self.source, self.notice = output, source, control.notice
         self.with_objects = with_objects  # if so, every frame comes with an object map
         self.objects = ExportedObjects()
+        self.object_classes = {each.id for each in classes if each.has_objects and with_objects}
         self.classes = sorted(classes, key=lambda label_class: label_class.id)
         self.values: dict[int, int] = {}  # what the files hold for each class id and for VOID
         self.colours: dict[int, Colour] = {}
@@ -60,7 +62,24 @@ class Writer(ABC):
 
     def object_mark(self, label_class: LabelClass) -> dict[str, bool]:
         """The field for a list in JSON that says whether a class has objects."""
-        return {"has_objects": True} if self.with_objects and label_class.has_objects else {}
+        return {"has_objects": True} if label_class.id in self.object_classes else {}
+
+    def is_crowd(self, segment: Segment) -> bool:
+        return not segment.number and segment.class_id in self.object_classes
+
+    def things(self, format_title: str) -> list[LabelClass]:
+        """The classes to write in a format that holds only objects. A notice says what becomes of the others."""
+        background = background_among(self.classes)
+        others = [each for each in self.classes if each is not background]
+        if not self.with_objects:
+            aside = f", apart from {background.name}" if background else ""
+            self.notice(f"{format_title} holds objects, and there are none, so each class is written as one{aside}.")
+            return others
+        if left_out := [each.name for each in others if not each.has_objects]:
+            self.notice(
+                f"{format_title} holds only classes that have objects, so these are left out: {some_of(left_out)}."
+            )
+        return [each for each in self.classes if each.has_objects]
 
     def image_stem(self, index: int) -> str:
         """Where the frame's picture goes, without its ending."""

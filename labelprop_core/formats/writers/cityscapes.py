@@ -1,18 +1,21 @@
 """Cityscapes: label ids, instance ids, train ids and colours."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from ...labels.arrays import VOID, Labels
-from ...labels.objects import ObjectMap
+from ...labels.objects import MAX_OBJECT, ObjectMap, object_areas
 from ...media.wording import some_of
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
 from ..cityscapes_labels import (
     FIRST_FREE_ID,
+    INSTANCES_A_CLASS,
     UNLABELLED,
     added_classes,
     by_name,
@@ -43,6 +46,11 @@ class CityscapesWriter(Writer):
             train_ids = {class_id: place for place, class_id in enumerate(names)}
             self.notice("These are not Cityscapes' classes, so the masks hold their own ids. classes.json lists them.")
         self._label_ids, self._train_ids = lookup_table(self.values), lookup_table(train_ids | {VOID: 255})
+        self._countable = {i for i in self.object_classes if 0 < self.values[i] < VOID // INSTANCES_A_CLASS}
+        if crowded := [each.name for each in self.classes if each.id in self.object_classes - self._countable]:
+            self.notice(
+                f"Only label ids from 1 to 64 have instances, so these are written as crowds: {some_of(crowded)}."
+            )
         frames = (_FRAME_NAME.fullmatch(self.source.name(index)) for index in range(len(self.source)))
         self._keeps_names = len({frame[1] for frame in frames if frame}) == len(self.source)
 
@@ -73,8 +81,26 @@ class CityscapesWriter(Writer):
         self.output.write(f"{stem}_labelTrainIds.png", plain_png(cv2.LUT(labels, self._train_ids)))
         label_ids = cv2.LUT(labels, self._label_ids)
         # A plain label id among the instance ids says that the things there are not told apart.
-        self.output.write(f"{stem}_instanceIds.png", plain_png(label_ids.astype(np.uint16)))
+        instances = label_ids.astype(np.uint16)
+        if objects is not None:
+            numbered = self._instance_ids(index, labels, objects)[objects]
+            instances = np.where(numbered > 0, numbered, instances)
+        self.output.write(f"{stem}_instanceIds.png", plain_png(instances))
         return self.output.write(f"{stem}_labelIds.png", plain_png(label_ids))
+
+    def _instance_ids(self, index: int, labels: Labels, objects: ObjectMap) -> NDArray[np.uint16]:
+        """By object number. Each class counts its objects from 0 on each frame."""
+        ids, counts = np.zeros(MAX_OBJECT + 1, np.uint16), Counter[int]()
+        for number, class_id in object_areas(labels, objects):
+            if class_id in self._countable:
+                if counts[class_id] == INSTANCES_A_CLASS:
+                    raise LabelPropError(
+                        f"Frame {index} has more than {INSTANCES_A_CLASS:,} objects of one class, "
+                        "which Cityscapes cannot hold."
+                    )
+                ids[number] = self.values[class_id] * INSTANCES_A_CLASS + counts[class_id]
+                counts[class_id] += 1
+        return ids
 
     def image_stem(self, index: int) -> str:
         return f"leftImg8bit/{self._stem(index)}_leftImg8bit"

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-import cv2
+import numpy as np
 
-from ...labels.arrays import VOID, Labels, ids_in
+from ...labels.arrays import VOID, Labels, runs_of
 from ...labels.objects import ObjectMap
 from ...media.wording import describe_frames
 from ...runtime.control import Control
@@ -12,7 +12,7 @@ from ..bundle import MANIFEST
 from ..encoding import palette_png, plain_png
 from ..legend import BLACK
 from ..palettes import voc_palette
-from .base import Writer, lookup_table
+from .base import Writer
 
 _ARCHIVE = "upload-to-cvat.zip"
 _LAYOUT = ("SegmentationClass", "SegmentationObject", "ImageSets", "labelmap.txt")
@@ -34,11 +34,15 @@ class CvatWriter(Writer):
 
     def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
         # CVAT makes a shape of each object, and needs a label in the task for it. Void and background are no objects.
-        name, shown = self.source.name(index), [i for i in ids_in(labels).tolist() if i not in (VOID, self._background)]
-        if len(shown) <= _MAX_OBJECTS:
-            numbers = lookup_table({VOID: 0} | {class_id: number for number, class_id in enumerate(shown, 1)})
-            objects = palette_png(cv2.LUT(labels, numbers), voc_palette()[:, :3].tobytes())
-            self.output.write(f"SegmentationObject/{name}.png", objects)
+        name = self.source.name(index)
+        keys = labels.astype(np.uint32) << 16 | (0 if objects is None else objects)
+        values, lengths = runs_of(keys.ravel())
+        distinct, places = np.unique(values, return_inverse=True)
+        is_shape = ~np.isin(distinct >> 16, [VOID, VOID if self._background is None else self._background])
+        if is_shape.sum() <= _MAX_OBJECTS:
+            numbers = np.repeat((np.cumsum(is_shape) * is_shape).astype(np.uint8)[places], lengths)
+            shapes = palette_png(numbers.reshape(labels.shape), voc_palette()[:, :3].tobytes())
+            self.output.write(f"SegmentationObject/{name}.png", shapes)
         else:
             self._crowded.append(index)
         return self.output.write(f"SegmentationClass/{name}.png", plain_png(self.as_colours(labels)))
@@ -56,7 +60,12 @@ class CvatWriter(Writer):
         lines = [f"{name}:{red},{green},{blue}::" for name, (red, green, blue) in labels]
         self.write_lines("labelmap.txt", ["# label:color_rgb:parts:actions", *lines])
         self.write_lines("ImageSets/Segmentation/default.txt", map(self.source.name, images))
-        if self._crowded:
+        if self._crowded and self.with_objects:
+            self.notice(
+                f"With more than {_MAX_OBJECTS} shapes in {describe_frames(self._crowded)}, the objects there are not "
+                "told apart, and the task in CVAT needs labels called void and background too."
+            )
+        elif self._crowded:
             self.notice(
                 f"With more than {_MAX_OBJECTS} classes in {describe_frames(self._crowded)}, the task in CVAT needs "
                 "labels called void and background too."

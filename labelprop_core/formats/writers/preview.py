@@ -12,32 +12,33 @@ from ...labels.arrays import VOID, Labels, Picture
 from ...labels.objects import ObjectMap
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
-from ...runtime.spool import Spool
-from .base import Writer
-from .held import HeldLabels
+from .held import HoldingWriter
 
 _FILE = "preview.mp4"
 _OPACITY = 0.5
+_OUTLINE = (255, 255, 255)  # of objects
 _BT709 = 1  # FFmpeg's number for that matrix, those primaries and that transfer curve
 
 
-class PreviewWriter(Writer):
+class PreviewWriter(HoldingWriter):
     entries = (_FILE,)
     finishing_share = 0.8
 
     def prepare(self) -> None:
+        super().prepare()  # frames arrive in any order, but are encoded in order
         self.colours = {label_class.id: label_class.colour for label_class in self.classes} | {VOID: (0, 0, 0)}
-        # Frames arrive in any order, but are encoded in order.
-        self._waiting = HeldLabels(self.resources.enter_context(Spool(memory_bytes=8 << 20)), self.source.size)
 
     def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
-        self._waiting[index] = labels
+        self.hold(index, labels, objects)
         return _FILE
 
     def _overlay(self, index: int) -> Picture:
-        labels, picture = self._waiting[index], self.source[index]
+        (labels, objects), picture = self.held(index), self.source[index]
         tinted = cv2.addWeighted(picture, 1 - _OPACITY, self.as_colours(labels), _OPACITY, 0)
         cv2.copyTo(picture, (labels == VOID).view(np.uint8), tinted)
+        if self.with_objects:
+            borders = cv2.morphologyEx(objects, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+            tinted[(borders > 0) & (objects > 0)] = _OUTLINE
         height, width = self.source.size  # players need even sizes
         return cv2.copyMakeBorder(tinted, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
 

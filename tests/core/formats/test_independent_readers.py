@@ -4,7 +4,7 @@ import base64
 import json
 import os
 import subprocess
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,13 @@ import pytest
 import yaml
 from PIL import Image
 from pycocotools.coco import COCO
+from scipy.ndimage import binary_dilation
 
 from labelprop_core import VOID, open_source
+from labelprop_core.evaluation import PanopticTally
 from labelprop_core.formats import ExportOptions, export, read_classes, read_keyframes
 from labelprop_core.formats.encoding import plain_png
-from tests.labelled import CLASSES, SIZE, KnownLabelling
+from tests.labelled import CLASSES, SIZE, KnownLabelling, KnownObjects
 from tests.videos import numbered_frames, write_images
 
 
@@ -144,3 +146,97 @@ def test_yolo_with_pillow_and_yaml(tmp_path):
     with Image.open(tmp_path / about["masks_dir"] / "train/00002.png") as mask:
         assert mask.mode == "L"
         assert np.array_equal(mask, np.minimum(labelling.labels(2), 255))
+
+
+def as_objects(labelling, index, renamed):
+    """What `read_back.painted` gives. `renamed` has the texts that a format changes."""
+    names = as_names(labelling.labels(index), {each.id: each.name for each in labelling.classes} | {VOID: ""})
+    texts = np.vectorize(lambda name, number: f"{name} {number}" if number else name, ["U40"])(
+        names, labelling.objects(index)
+    )
+    return np.vectorize(lambda text: renamed.get(text, text), ["U40"])(texts)
+
+
+NO_STUFF = {"road": "", "sky": ""}
+AS_MOTS = NO_STUFF | {"": "ignored", "person": "ignored"}
+
+
+@pytest.mark.parametrize(
+    ("name", "reader", "renamed"),
+    [
+        ("coco", "coco-objects", {}),
+        ("coco-panoptic", "coco-panoptic-objects", {}),
+        ("cvat-xml", "cvat-xml-objects", {}),
+        ("labelme", "labelme-objects", {}),
+        ("step", "step-objects", {}),
+        ("mots", "mots-objects", AS_MOTS),
+        ("mots", "mots-text", AS_MOTS),
+        ("ytvis", "ytvis-objects", NO_STUFF),
+    ],
+)
+def test_tracks(tmp_path, read_back, name, reader, renamed):
+    export(labelling := KnownObjects(), tmp_path / "out", name)
+    read = read_back(reader, tmp_path / "out")
+    assert len(read) == 4
+    for index, frame in enumerate(sorted(read)):
+        assert np.array_equal(read[frame], as_objects(labelling, index, renamed))
+
+
+@pytest.mark.parametrize(
+    ("name", "renamed"),
+    [
+        ("cityscapes", {"car 2": "car 1", "car 255": "car 2", "person 7": "person 1", "person 300": "person 2"}),
+        (
+            "cvat",
+            {"road": "road 1", "car 255": "car 3", "person": "person 4", "person 7": "person 5"}
+            | {"person 300": "person 6", "sky": "sky 7"},
+        ),
+    ],
+)
+def test_objects_that_are_counted_on_each_frame(tmp_path, read_back, name, renamed):
+    export(labelling := KnownObjects(), tmp_path / "out", name)
+    read = read_back(f"{name}-objects", tmp_path / "out")
+    assert np.array_equal(read[min(read)], as_objects(labelling, 0, renamed))
+
+
+def test_vos_benchmark_with_objects(tmp_path, read_back):
+    export(labelling := KnownObjects(numbers=(1, 2, 3, 4)), tmp_path / "out", "davis")
+    ignored = [np.isin(labelling.labels(i), [7, VOID]) & (labelling.objects(i) == 0) for i in range(4)]
+    write_images(tmp_path / "truth/clip", [np.uint8(np.where(ignored[i], 255, labelling.objects(i))) for i in range(4)])
+    assert read_back("davis", tmp_path / "out")["score"] == pytest.approx(100)
+
+
+def test_supervision_reads_polygons_within_a_pixel(tmp_path, read_back):
+    """It paints the pixels that an outline touches, as Ultralytics does, and so a cut between two parts too."""
+    export(labelling := KnownObjects(), tmp_path / "out", "yolo-seg")
+    read = read_back("yolo-seg", tmp_path / "out")
+    assert read["classes"].tolist() == ["car", "car", "person", "person"]
+    for number, mask in zip(labelling.numbers, read["00000"], strict=True):
+        true = labelling.objects(0) == number
+        assert (mask >= true).all()
+        assert (mask <= binary_dilation(true, np.ones((3, 3)))).all()
+
+
+@dataclass
+class Patchwork(KnownObjects):
+    """Blocks of objects, crowds, stuff and void. A share `noise` of the pixels has another segment."""
+
+    noise: float = 0.0
+
+    def _drawn(self, index):
+        random = np.random.default_rng(index)
+        segments = np.array([(0, 0), (9, 0), (VOID, 0), (3, 0), (7, 0), *((3 + 4 * (n % 2), n) for n in range(1, 12))])
+        blocks = random.integers(0, 14, (5, 7)).repeat(8, 0).repeat(8, 1)[: SIZE[0], : SIZE[1]]
+        others = random.integers(0, 16, (19, 26)).repeat(2, 0).repeat(2, 1)[: SIZE[0], : SIZE[1]]
+        return segments[np.where(random.random(SIZE) < self.noise, others, blocks)].astype(np.uint16)
+
+
+def test_our_pq_is_panopticapis(tmp_path, read_back):
+    truth, guess, tally = Patchwork(), Patchwork(noise=0.33), PanopticTally([3, 7])
+    export(truth, tmp_path / "truth", "coco-panoptic")
+    export(guess, tmp_path / "out", "coco-panoptic")
+    for index in range(4):
+        tally.add(truth.labels(index), truth.objects(index), guess.labels(index), guess.objects(index))
+    ours = tally.scores()
+    assert 10 < ours.pq_things < 50
+    assert read_back("pq", tmp_path / "out")["scores"] == pytest.approx([ours.pq, ours.pq_things, ours.pq_stuff])

@@ -18,7 +18,8 @@ from labelprop_core.media import ArraySource
 from tests.labelled import CLASSES, SIZE, KnownLabelling, awkward_labels, files_in
 from tests.videos import numbered_frames, write_images
 
-READABLE = [name for name in FORMATS if name != "mp4"]
+READABLE = [name for name in FORMATS if name not in ("mp4", "mots", "yolo-seg")]  # those that keep every pixel
+WITH_BACKGROUND = [name for name in READABLE if name != "ytvis"]
 
 
 def assert_comes_back(labelling, path, classes=None, frames=None):
@@ -67,7 +68,7 @@ def test_1000_classes_come_back_from_cvat(tmp_path):
     assert assert_comes_back(labelling, tmp_path) == labelling.classes
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", WITH_BACKGROUND)
 def test_classes_that_are_named_like_void_or_like_each_other_come_back(tmp_path, name):
     names = ["ignore", "Background", "background", "void"]
     labelling = KnownLabelling(classes=[replace(each, name=name) for each, name in zip(CLASSES, names, strict=True)])
@@ -95,11 +96,11 @@ def test_names_in_any_script_and_a_stride(tmp_path, name):
     assert_comes_back(labelling, tmp_path / "έξοδος 1", frames=[1, 3])
 
 
-@pytest.mark.parametrize("name", READABLE)
+@pytest.mark.parametrize("name", WITH_BACKGROUND)
 @pytest.mark.parametrize("count", [255, 256, 300])
 def test_ids_never_wrap(tmp_path, name, count):
     labelling = KnownLabelling(classes=default_classes(range(count)))
-    if count > 255 and name in ("davis", "cityscapes", "yolo"):
+    if count > 255 and name in ("davis", "cityscapes", "yolo", "step"):
         with pytest.raises(LabelPropError, match=f"up to 254.*{count - 1}"):
             export(labelling, tmp_path / "out", name)
         assert not (tmp_path / "out").exists()
