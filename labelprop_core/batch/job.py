@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -127,20 +127,18 @@ class OpenClipJob:
 
     def _results(self, chosen: range, control: Control) -> Generator[FrameResult, None, None]:
         """The chosen frames. Work stops with the last of them."""
-        objects: dict[str, Any] = {
-            "objects": self._objects,
-            "object_classes": [each.id for each in self.classes if each.has_objects],
-            "match_objects": self._matches_objects,
-        }
+        objects = self._objects or None  # a class list alone makes no objects
         results = propagate(
             self.source,
             self.keyframes,
             strokes=self.strokes,
+            objects=objects,
+            object_classes=[each.id for each in self.classes if each.has_objects] if objects else None,
+            match_objects=bool(objects) and self._matches_objects,
             method=self.job.method,
             cuts=self.job.cuts,
             only=chosen,
             control=control,
-            **(objects if self._objects else {}),  # a class list alone makes no objects
         )
         yield from islice(results, len(chosen))
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -82,12 +81,16 @@ class Truth:
         cuts, scored = find_cuts(self.source, control.part(0, 0)), set(plan.scored)
         frames = range(plan.keyframes[0], max(plan.keyframes[-1], plan.scored[-1]) + 1)
         keyframes = ByFrame(plan.keyframes, self.masks.__getitem__)
-        objects: dict[str, Any] = {}
-        if given := ByFrame([index for index in plan.keyframes if index in self.objects], self.objects.__getitem__):
-            objects = {
-                "objects": given,
-                "object_classes": self.object_classes,
-                "match_objects": not self.objects_are_linked,
-            }
-        results = propagate(self.source, keyframes, method=method, cuts=cuts, only=frames, control=control, **objects)
+        objects = ByFrame([index for index in plan.keyframes if index in self.objects], self.objects.__getitem__)
+        results = propagate(
+            self.source,
+            keyframes,
+            objects=objects or None,
+            object_classes=self.object_classes if objects else None,
+            match_objects=bool(objects) and not self.objects_are_linked,
+            method=method,
+            cuts=cuts,
+            only=frames,
+            control=control,
+        )
         return (result for result in results if result.index in scored)
