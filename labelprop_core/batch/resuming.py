@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
+from xml.etree.ElementTree import ParseError, fromstring
 
 from ..formats.bundle import MANIFEST
 from ..formats.output import checksum_of, read_ledger
@@ -49,6 +50,8 @@ def _is_readable(file: Path) -> bool:
                     image.load()
             case ".json":
                 json.loads(file.read_bytes())
+            case ".xml":
+                fromstring(file.read_bytes())
             case ".zip" | ".npz":
                 with zipfile.ZipFile(file) as archive:
                     return archive.testzip() is None
@@ -56,7 +59,7 @@ def _is_readable(file: Path) -> bool:
                 return False  # the preview holds nobody's work
             case _:
                 return bool(file.read_bytes().strip(b"\0"))  # text that was cut short cannot be told from an edit
-    except (UnreadableImage, ValueError, zipfile.BadZipFile):
+    except (UnreadableImage, ValueError, ParseError, zipfile.BadZipFile):
         return False
     return True
 

@@ -1,7 +1,7 @@
 """Turning the ids that files give their objects into object numbers."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from typing import TypeAlias
 
@@ -20,8 +20,8 @@ from .legend import Legend
 _Pair: TypeAlias = tuple[int, int]  # an object's key in its file, and its class id
 
 
-class ImportedObjects(Mapping[int, ObjectMap]):
-    """Object maps by frame number, read when wanted. It is empty if no frame has an object."""
+class ImportedObjects:
+    """Numbers the objects of all frames in one pass, and then reads a frame's when it is wanted."""
 
     def __init__(
         self,
@@ -48,8 +48,7 @@ class ImportedObjects(Mapping[int, ObjectMap]):
             self._numbers = self._by_track(areas) if numbering == Numbering.BY_TRACK else self._by_frame(areas)
         self.class_ids = {class_id for numbers in self._numbers.values() for _, class_id in numbers}
         self.are_linked = not self.class_ids or not (self.conflict or numbering == Numbering.BY_FRAME)
-        if not self.class_ids:
-            self._annotations = {}
+        self.frames = list(self._annotations) if self.class_ids else []
 
     def _runs(self, index: int) -> tuple[list[_Pair], NDArray[np.intp], RunLengths]:
         """The frame's distinct pairs, and for each run of pixels its place among them and its length."""
@@ -121,16 +120,7 @@ class ImportedObjects(Mapping[int, ObjectMap]):
                 f"By {self._annotations[index].what} there are {count:,} objects, and the limit is {MAX_OBJECT:,}"
             )
 
-    def __getitem__(self, index: int) -> ObjectMap:
+    def read(self, index: int) -> ObjectMap:
         pairs, places, lengths = self._runs(index)
         numbers = np.array([self._numbers[index].get(pair, 0) for pair in pairs], np.uint16)
         return np.repeat(numbers[places], lengths).reshape(self._size)
-
-    def __contains__(self, index: object) -> bool:
-        return index in self._annotations
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._annotations)
-
-    def __len__(self) -> int:
-        return len(self._annotations)

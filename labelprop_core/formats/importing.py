@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from ..labels.arrays import UNTOUCHED, VOID, Labels
+from ..labels.by_frame import ByFrame
 from ..labels.classes import MAX_CLASSES, LabelClass
 from ..labels.objects import ObjectMap
 from ..media import Source
@@ -108,8 +109,9 @@ class Masks(Mapping[int, Labels]):
             objects = ImportedObjects(
                 self._annotations, self.__getitem__, self._size, self.classes, found.numbering, control
             )
-            self.objects, self.objects_are_linked, self.object_conflict = objects, objects.are_linked, objects.conflict
-            countable = {simplified(each.name) for each in own or () if each.has_objects and objects}
+            self.objects = ByFrame(objects.frames, objects.read) if objects.frames else {}
+            self.objects_are_linked, self.object_conflict = objects.are_linked, objects.conflict
+            countable = {simplified(each.name) for each in own or () if each.has_objects and self.objects}
             self.classes.give_objects(
                 objects.class_ids | {c.id for c in self.classes if simplified(c.name) in countable}
             )
