@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...labels.objects import MAX_OBJECT
+from ...labels.arrays import Labels
+from ...labels.objects import MAX_OBJECT, ObjectMap
 from ...media.wording import some_of
 from ..matching import frame_numbers
 from .held import HoldingWriter
@@ -15,14 +17,28 @@ MAX_TRACK = 999
 
 
 class KittiWriter(HoldingWriter):
+    mask_folder: ClassVar[str]
+    image_folder: ClassVar[str]
+    image_suffix = ".png"
+
     def prepare(self) -> None:
         super().prepare()
         self.sequence = self.clip_name if re.fullmatch("[0-9]{4}", self.clip_name) else "0000"
         self.frame_numbers = frame_numbers(self.source)
         self.track_ids: NDArray[np.uint16] = np.arange(MAX_OBJECT + 1, dtype=np.uint16)  # by object number
 
-    def stem(self, index: int) -> str:
+    def _stem(self, index: int) -> str:
         return f"{self.sequence}/{self.frame_numbers[index]:06}"
+
+    def mask_file(self, index: int) -> str:
+        return f"{self.mask_folder}/{self._stem(index)}.png"
+
+    def image_stem(self, index: int) -> str:
+        return f"{self.image_folder}/{self._stem(index)}"
+
+    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
+        self.hold(index, labels, objects)
+        return self.mask_file(index)
 
     def object_value(self, number: int) -> int:
         return int(self.track_ids[number])

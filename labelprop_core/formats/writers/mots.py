@@ -24,7 +24,7 @@ _FURTHER_CLASSES = [value for value in range(3, 65) if value != IGNORED]  # as f
 
 class MotsWriter(KittiWriter):
     entries = ("instances", "instances_txt")
-    image_suffix = ".png"
+    mask_folder, image_folder = "instances", "images"
 
     def prepare(self) -> None:
         super().prepare()
@@ -39,16 +39,6 @@ class MotsWriter(KittiWriter):
         self.values |= {each.id: value for each, value in zip(further, _FURTHER_CLASSES, strict=False)}
         self.values[VOID] = IGNORED
 
-    def _mask(self, index: int) -> str:
-        return f"instances/{self.stem(index)}.png"
-
-    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
-        self.hold(index, labels, objects)
-        return self._mask(index)
-
-    def image_stem(self, index: int) -> str:
-        return f"images/{self.stem(index)}"
-
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         if overfull := self.overfull_class():
             raise LabelPropError(f"{overfull}, and MOTS holds {MAX_TRACK} a class. Export fewer frames, or as png.")
@@ -61,7 +51,7 @@ class MotsWriter(KittiWriter):
             is_thing = (values > 0) & (values != IGNORED)
             tracks = self.track_ids[objects] * is_thing if self.with_objects else is_thing.astype(np.uint16)
             values[is_thing & (tracks == 0)] = IGNORED  # a crowd
-            self.output.write(self._mask(index), plain_png(values * IDS_A_CLASS + tracks))
+            self.output.write(self.mask_file(index), plain_png(values * IDS_A_CLASS + tracks))
             segments = [each for each in segments_of(values, tracks) if each.class_id]
             shown.update(each.class_id for each in segments)
             return "".join(

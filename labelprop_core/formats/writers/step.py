@@ -22,7 +22,7 @@ from .kitti import MAX_TRACK, KittiWriter
 
 class StepWriter(KittiWriter):
     entries = ("panoptic_maps", "classes.json")
-    image_suffix = ".png"
+    mask_folder, image_folder = "panoptic_maps/train", "images/train"
 
     def prepare(self) -> None:
         super().prepare()
@@ -44,16 +44,6 @@ class StepWriter(KittiWriter):
             listed = some_of([f"{each.name} ({self.values[each.id]})" for each in added])
             self.notice(f"KITTI-STEP lacks these classes, so they got ids after its own: {listed}.")
 
-    def _mask(self, index: int) -> str:
-        return f"panoptic_maps/train/{self.stem(index)}.png"
-
-    def write(self, index: int, labels: Labels, objects: ObjectMap | None) -> str:
-        self.hold(index, labels, objects)
-        return self._mask(index)
-
-    def image_stem(self, index: int) -> str:
-        return f"images/train/{self.stem(index)}"
-
     def finish(self, images: Mapping[int, str], control: Control) -> None:
         if overfull := self.overfull_class():
             self.notice(f"{overfull}. The masks hold their numbers, but DeepLab2 takes only ids up to {MAX_TRACK}.")
@@ -64,7 +54,7 @@ class StepWriter(KittiWriter):
         def write_mask(index: int, labels: Labels, objects: ObjectMap) -> None:
             tracks = self.track_ids[objects]
             channels = cv2.LUT(labels, table), (tracks >> 8).astype(np.uint8), tracks.astype(np.uint8)
-            self.output.write(self._mask(index), plain_png(np.dstack(channels)))
+            self.output.write(self.mask_file(index), plain_png(np.dstack(channels)))
 
         deque(self.each_held(images, write_mask, control), maxlen=0)
         self.write_class_list(self.values)
