@@ -1,4 +1,4 @@
-"""A generated street with its end frames painted, shown in the window or propagated without one."""
+"""A generated street with its end frames and their objects painted, shown in the window or propagated without one."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,7 +30,8 @@ def demo_project(control: Control) -> "Project":
         project = Project.for_source(source, fresh=True)
     if not project.snapshot().classes:
         ends = {index: scene.truth[index] for index in (0, len(source) - 1)}
-        project.import_keyframes(project.prepare_keyframes(ends), scene.classes)
+        objects = dict(enumerate(scene.objects or ()))
+        project.import_keyframes(project.prepare_keyframes(ends, objects=objects), scene.classes)
     return project
 
 

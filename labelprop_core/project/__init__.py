@@ -9,6 +9,7 @@ from .location import find_project
 from .project import Project
 from .run import Run
 from .snapshot import STATES, Snapshot
+from .tracks import Track
 
 __all__ = [
     "STATES",
@@ -24,5 +25,6 @@ __all__ = [
     "Snapshot",
     "SourceChanged",
     "SourceMissing",
+    "Track",
     "find_project",
 ]

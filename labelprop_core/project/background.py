@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ..labels.objects import object_areas
 from ..labels.result import FrameResult
-from . import codec
+from . import codec, object_codec
 from .document import Document
 from .history import Step
-from .records import Basis, Key, Result
+from .records import Basis, Key, ObjectLayer, Result
 from .snapshot import Snapshot
 
 
@@ -55,4 +56,15 @@ class BackgroundEdit:
             len(self.snapshot.contents.class_list.merges),
             result.expected_error,
             np.array(list(expected_error_by_class(result).items()), codec.CLASS_ERROR).tobytes(),
+            self._object_layer(result),
+        )
+
+    def _object_layer(self, result: FrameResult) -> ObjectLayer | None:
+        if result.objects is None or result.identity_levels is None:
+            return None
+        entries = object_codec.new_entries(object_areas(result.labels, result.objects))
+        return ObjectLayer(
+            self._document.store.new_blob(object_codec.pack(result.objects, codec.rounded(result.identity_levels))),
+            object_codec.with_errors(entries, result).tobytes(),
+            len(self.snapshot.contents.class_list.merges),
         )

@@ -9,8 +9,8 @@ from ..labels.arrays import MAX_CLASS_ID, VOID
 from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
 from ..runtime.errors import LabelPropError
 from .document import Document
-from .layout import Layout
-from .records import CLASSES, ClassRecord, Key
+from .numbering import keeping_fresh
+from .records import CLASSES, ClassRecord
 
 
 def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
@@ -29,7 +29,7 @@ def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
         red, green, blue = map(int, given.colour)
         if not all(0 <= part <= 255 for part in given.colour):
             raise LabelPropError(f"{name!r} has the colour {given.colour}, but its parts go from 0 to 255")
-        tidy = LabelClass(int(given.id), name, (red, green, blue))
+        tidy = LabelClass(int(given.id), name, (red, green, blue), bool(given.has_objects))
         names.add(name)
         by_id[tidy.id] = tidy
         if len(by_id) > MAX_CLASSES:
@@ -63,14 +63,16 @@ class ClassEdits:
             if other.id != class_id and other.name.casefold() == name.strip().casefold():
                 raise LabelPropError(f"There is already a class called {other.name!r}")
 
-    def add_class(self, name: str, colour: Colour | None = None, class_id: int | None = None) -> LabelClass:
+    def add_class(
+        self, name: str, colour: Colour | None = None, class_id: int | None = None, has_objects: bool = False
+    ) -> LabelClass:
         """Without an id, it takes the lowest free one but 0 and 255, which other tools read as background and void."""
         present = self._record.classes
         if class_id is None:
             taken = {label_class.id for label_class in present} | {255}
             class_id = next(i for i in count(1) if i not in taken)
         self._check_name_is_free(name, class_id)
-        classes = _checked([*present, LabelClass(class_id, name, colour or default_colour(class_id))])
+        classes = _checked([*present, LabelClass(class_id, name, colour or default_colour(class_id), has_objects)])
         self._edit_classes("Add class", classes=classes)
         return classes[-1]
 
@@ -87,6 +89,11 @@ class ClassEdits:
 
     def recolour_class(self, class_id: int, colour: Colour) -> None:
         self._replace_class("Recolour class", replace(self._record.by_id(class_id), colour=colour))
+
+    def set_class_has_objects(self, class_id: int, has_objects: bool = True) -> None:
+        """Painted objects are kept while their class has none, and come back."""
+        name = "Give class objects" if has_objects else "Take objects from class"
+        self._replace_class(name, replace(self._record.by_id(class_id), has_objects=has_objects))
 
     def lock_class(self, class_id: int, locked: bool = True) -> None:
         """No tool paints over a locked class."""
@@ -115,18 +122,11 @@ class ClassEdits:
         present, removed = self._record, self._record.by_id(class_id)
         if removed.id in present.locked:
             raise LabelPropError(f"{removed.name!r} is locked. Unlock it first.")
-        now, contents = self._document.snapshot, self._document.contents.copy()
-        contents.class_list = replace(
+        class_list = replace(
             present,
             classes=tuple(kept for kept in present.classes if kept is not removed),
             hidden=present.hidden - {removed.id},
             merges=(*present.merges, (removed.id, into)),
         )
         # Paint and results lose the class alike, so results stay fresh even if their sections now read other frames.
-        layout = Layout(contents)
-        values: dict[Key, Any] = {
-            ("results", index): replace(result, basis=layout.basis(index))
-            for index, result in contents.results.items()
-            if layout.keyframes == now.keyframes and now.is_fresh(index) and result.basis != layout.basis(index)
-        }
-        self._document.edit(step_name, None, {CLASSES: contents.class_list, **values})
+        self._document.edit(step_name, None, keeping_fresh(self._document.snapshot, {CLASSES: class_list}))

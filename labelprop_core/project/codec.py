@@ -10,7 +10,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, Labels, Size
+from ..labels.arrays import VOID, BytePlane, Labels, Size
 from ..labels.result import CERTAIN, FrameResult
 from .records import Merges
 
@@ -44,9 +44,13 @@ def unpack_labels(data: bytes, size: Size) -> Labels:
     return _planes(data, "<u2", size)[0]
 
 
+def rounded(levels: BytePlane) -> BytePlane:
+    return cv2.LUT(levels, _ROUNDED)
+
+
 def pack_result(result: FrameResult) -> bytes:
     """Four parts, so that labels and confidence can be read alone. Labels are exact; levels are rounded."""
-    levels = np.stack([cv2.LUT(plane, _ROUNDED) for plane in result.levels])
+    levels = np.stack(list(map(rounded, result.levels)))
     room = CERTAIN - levels[0]
     for plane in levels[1:]:
         room -= np.minimum(plane, room, out=plane)

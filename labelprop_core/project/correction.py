@@ -9,12 +9,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from ..labels.result import FrameResult, with_paint
+from ..labels.result import CERTAIN, FrameResult, with_paint
 from ..paint import Region
 from ..runtime.control import Control
 from .background import BackgroundEdit, Delivery
 from .document import Document
 from .history import Step
+from .object_masks import grown
 from .quick_fill import can_fill, quick_fill
 from .records import QUICK_FILL, Key, Result
 from .snapshot import Snapshot
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
 
 _FILL_LEVEL = 179  # of 255: a quick fill has no probabilities of its own, and must not look certain
 _PREVIEW = 5  # frames each way that are revised even if they are stale
+
+
+def _layers(result: Result | None) -> object:
+    """Equal for results that differ in their bases alone."""
+    return result and (result.pixels, result.objects)
 
 
 class Correction(BackgroundEdit):
@@ -66,12 +72,27 @@ class Correction(BackgroundEdit):
             return self._fill(before)
         if before is None:
             return None
-        result = then.inferred(index, before)
+        result = earlier = then.inferred(index, before)
         if self._brush_stroke:
-            result = touch_up(then.source[index], result, strokes, self._brush_stroke.whole(then.source.size))
-        after = self._record(with_paint(result, strokes), before.basis, before.revised)
+            stroke = self._brush_stroke.whole(then.source.size)
+            result = touch_up(then.source[index], result.without_objects(), strokes, stroke)
+        after = self._record(self._with_objects(with_paint(result, strokes), earlier), before.basis, before.revised)
         self._before_and_after = before, after
         return self._send(after, before)
+
+    def _with_objects(self, result: FrameResult, earlier: FrameResult) -> FrameResult:
+        """Pixels that kept their class keep their objects, and the others join the nearest."""
+        if earlier.objects is None or earlier.identity_levels is None:
+            return result
+        changed, painted = result.labels != earlier.labels, self.snapshot.stroke_numbers(self.index)
+        assert painted is not None
+        kept = np.where(painted > 0, painted, earlier.objects * ~changed)
+        classes = self.snapshot.object_classes
+        # What a stroke took is that stroke's object, even where another is nearer.
+        taken = grown(result.labels, painted, changed | (kept == 0), classes)
+        objects = grown(result.labels, np.where(kept > 0, kept, taken), changed, classes)
+        levels = np.where(changed | (painted > 0), np.uint8(CERTAIN), earlier.identity_levels)
+        return replace(result, objects=objects, identity_levels=levels)
 
     def _latest(self) -> Result | None:
         """The frame's result, counting effects not yet delivered, so that quick strokes build on each other."""
@@ -87,6 +108,8 @@ class Correction(BackgroundEdit):
             return None
         labels = quick_fill(then.source[index], scribbles, then.inferred(index, before).labels if before else None)
         result = FrameResult(index, labels[None], np.full((1, *labels.shape), _FILL_LEVEL, np.uint8))
+        if then.object_classes and (strokes := then.strokes(index)) is not None:
+            result = self._with_objects(with_paint(result, strokes), then.inferred(index, None))
         return self._send(self._record(result, QUICK_FILL), before)
 
     def _send(self, result: Result, replaces: Result | None) -> Delivery:
@@ -97,7 +120,7 @@ class Correction(BackgroundEdit):
         from ..propagation import Edit
 
         index, earlier, then = self.index, self._earlier, self.snapshot
-        if earlier.keyframes != then.keyframes:
+        if (earlier.keyframes, earlier.object_classes) != (then.keyframes, then.object_classes):
             return None
         if then.is_keyframe(index):
             return Edit(earlier.result(index), then.result(index))
@@ -105,7 +128,7 @@ class Correction(BackgroundEdit):
             return None
         before, after = (then.inferred(index, record) for record in self._before_and_after)
         strokes = earlier.strokes(index)
-        return Edit(before if strokes is None else with_paint(before, strokes), after)
+        return Edit(before if strokes is None else with_paint(before, strokes, earlier.stroke_numbers(index)), after)
 
     def revisions(self, footage: "Footage", control: Control | None = None, preview: bool = True) -> Iterator[Delivery]:
         """Carry the edit into the results around it, outwards. For a worker thread.
@@ -176,7 +199,7 @@ class Correction(BackgroundEdit):
             del self._under_way[index]
         self._undelivered.discard(index)
         present = now.contents.results.get(index)
-        undisturbed = (present and present.pixels) is (delivery.replaces and delivery.replaces.pixels)
+        undisturbed = _layers(present) == _layers(delivery.replaces)
         self._is_intact &= undisturbed
         if now.is_keyframe(index) or now.is_fresh(index):
             return None

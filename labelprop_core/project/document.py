@@ -8,7 +8,7 @@ from ..media import Source
 from ..runtime.errors import LabelPropError
 from .history import History, Step
 from .layout import Layout
-from .records import FrameRecord, Key
+from .records import FrameRecord, Key, frames_of
 from .snapshot import Snapshot
 from .store import Store
 
@@ -43,7 +43,7 @@ class Document:
 
     def _restore(self, step: Step, values: Mapping[Key, Any]) -> int | None:
         self.apply(values)
-        frames = [frame for _, frame in values if frame is not None]
+        frames = frames_of(values)
         return min(frames) if frames and step.frame not in frames else step.frame
 
     def checked_frame(self, index: int) -> int:
@@ -82,14 +82,14 @@ class Document:
         self.contents.update(values)
         self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout
-        layout = (
-            old_layout if all(name in ("results", "reviewed") for name, _ in values) else Layout(contents, old_layout)
-        )
+        same_layout = all(name in ("results", "reviewed", "objects") for name, _ in values)
+        layout = old_layout if same_layout else Layout(contents, old_layout)
         self.snapshot = Snapshot(self.source, self.store, contents, layout)
+        other_objects = layout.object_classes != old_layout.object_classes
         change = Change(
-            frozenset(frame for name, frame in values if frame is not None and name != "reviewed"),
-            any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes,
-            any(name == "paint" for name, _ in values) or layout.cuts != old_layout.cuts,
+            frozenset(frames_of(key for key in values if key[0] != "reviewed")),
+            any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes or other_objects,
+            any(name == "paint" for name, _ in values) or layout.cuts != old_layout.cuts or other_objects,
         )
         try:
             if in_batch:

@@ -8,6 +8,7 @@ from functools import cached_property
 from ..labels.arrays import VOID
 from ..labels.sections import Areas, PaintIndex, Section
 from ..labels.spans import Span
+from .object_codec import entries_of
 from .records import Basis, Contents, Role
 
 MOSTLY = 0.5
@@ -33,6 +34,10 @@ class Layout:
         self.painted = sorted(areas)  # without frames whose strokes all went with a deleted class
         self.index = PaintIndex(self._frames, self.keyframes, areas, self.cuts)
         self.shot_around, self.span_around = self.index.shot_around, self.index.span_around
+        countable = frozenset(each.id for each in contents.class_list.classes if each.has_objects)
+        self.painted_objects = self._find_objects(countable)  # their classes, by number
+        self.object_classes = countable if self.painted_objects else frozenset()
+        self._object_stamps: dict[Span, list[int]] = {}
         self._bases: dict[Span, list[tuple[int, Basis]]] = {}  # each section's first frame, and its basis
         if earlier:
             reach = self.reach_of_changes(earlier)
@@ -59,6 +64,21 @@ class Layout:
             if min(covered, default=0) <= max(MOSTLY, touched + _STRAY_MARGIN):
                 insort(keyframes, index)
         return keyframes
+
+    def _find_objects(self, classes: frozenset[int]) -> dict[int, int]:
+        found: dict[int, int] = {}
+        for layer in (paint.objects for paint in self._paint.values() if paint.objects):
+            entries = entries_of(layer, self._merges)
+            found.update(entries[entries["area"] > 0][["number", "class_id"]].tolist())
+        return {number: class_id for number, class_id in found.items() if class_id in classes}
+
+    def object_stamps(self, index: int) -> list[int]:
+        """Of the paint on which a frame's objects depend: all of its span's, and not only its section's."""
+        span = self.span_around(index)
+        if span not in self._object_stamps:
+            paint = (self._paint[i] for i in self.painted if i in span.frames or i in span.anchors)
+            self._object_stamps[span] = [each.stamp for each in paint if each.objects]
+        return self._object_stamps[span]
 
     def _touched(self, index: int) -> float:
         return sum(self._paint[index].areas.values()) / self._pixels
@@ -103,11 +123,12 @@ class Layout:
             [(self._paint[index].stamp, index in self.keyframe_set) if index is not None else None for index in part]
             for part in parts
         ]
-        return hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]
+        described = repr(stamps) + "".join(f" {class_id}" for class_id in sorted(self.object_classes))
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def reach_of_changes(self, earlier: "Layout") -> range:
         """Frames that include one of every span whose bases may differ from those of the earlier layout."""
-        if (self.cuts, self._merges) != (earlier.cuts, earlier._merges):
+        if (self.cuts, self._merges, self.object_classes) != (earlier.cuts, earlier._merges, earlier.object_classes):
             return range(self._frames)
         changed = {index for index, _ in self._paint.items() ^ earlier._paint.items()}
         if not (changed := changed | (self.keyframe_set ^ earlier.keyframe_set)):

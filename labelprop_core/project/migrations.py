@@ -65,6 +65,12 @@ def _rebuild(database: sqlite3.Connection, table: str, columns: str, values: str
 def _from_format_1(database: sqlite3.Connection) -> None:
     for table in ("scribbles", "selections"):
         database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER)")
+    for table in ("paint_objects", "result_objects"):
+        columns = "pixels INTEGER, pixels_size INTEGER, entries BLOB, merges_seen INTEGER"
+        database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, {columns})")
+    database.execute(
+        "CREATE TABLE objects (number INTEGER PRIMARY KEY, id INTEGER, name TEXT, hidden INTEGER, locked INTEGER)"
+    )
     database.execute("CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB)")
     database.execute("CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT)")
     settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}

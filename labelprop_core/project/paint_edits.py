@@ -1,6 +1,6 @@
 """Edits to keyframes and touch-ups."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 from weakref import WeakValueDictionary
@@ -9,25 +9,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..formats.labelling import FrameState
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, areas_of, as_labels
-from ..labels.classes import LabelClass, default_classes
+from ..labels.arrays import UNTOUCHED, VOID, Labels, as_labels
+from ..labels.objects import ObjectMap, as_objects, object_areas, renumbered
 from ..paint import Region, paintable
-from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from . import codec, following
+from . import following, numbering, object_masks
 from .background import Delivery
-from .class_edits import with_classes
 from .correction import Correction
 from .document import Document
 from .history import Step
-from .layout import MOSTLY
-from .records import CLASSES, Blob, Key, Paint, Role, new_id
+from .paint_layers import PaintLayers
+from .records import Key, Paint, Role, new_id
 from .snapshot import on_top
-
-
-def _as_strokes(labels: Labels) -> Strokes:
-    """Void counts as unpainted, so that scribbles may fill it, and it is inferred if the frame becomes a touch-up."""
-    return np.where(labels == VOID, np.uint16(UNTOUCHED), labels)
 
 
 class PaintEdits:
@@ -36,40 +29,6 @@ class PaintEdits:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._corrections_under_way: WeakValueDictionary[int, Delivery] = WeakValueDictionary()
-
-    def _packed(self, layer: Labels | None) -> Blob | None:
-        return None if layer is None else self._document.store.new_blob(codec.pack_labels(layer))
-
-    def _new_paint(
-        self,
-        role: Role,
-        strokes: Strokes,
-        accepted: Labels | None = None,
-        scribbles: Strokes | None = None,
-        selections: Mask | None = None,
-    ) -> Paint:
-        areas = areas_of(on_top(strokes, accepted) if accepted is not None and role is Role.KEYFRAME else strokes)
-        if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
-            role = Role.KEYFRAME
-        selected = None if selections is None or not selections.any() else np.where(selections, strokes, UNTOUCHED)
-        return Paint(
-            role,
-            self._document.store.new_blob(codec.pack_labels(strokes)),
-            self._packed(accepted),
-            areas,
-            new_id(),
-            len(self._document.contents.class_list.merges),
-            self._packed(scribbles),
-            self._packed(selected),
-        )
-
-    def _whole_keyframe(self, labels: Labels) -> Paint:
-        paint = self._new_paint(Role.KEYFRAME, _as_strokes(labels))
-        return replace(paint, selections=paint.strokes)
-
-    def _editable_strokes(self, index: int) -> Strokes:
-        strokes = self._document.snapshot.strokes(index)
-        return np.full(self._document.source.size, UNTOUCHED, np.uint16) if strokes is None else strokes.copy()
 
     def _painted(self, index: int) -> Paint:
         if not (paint := self._document.contents.paint.get(index)):
@@ -90,48 +49,81 @@ class PaintEdits:
         return Role.TOUCH_UP if role is Role.SPARSE and self.takes_touch_ups(index) else role
 
     def paint(
-        self, index: int, region: Region, class_id: int, *, only_void: bool = False, grows: bool = True
+        self, index: int, region: Region, class_id: int, *, number: int = 0, only_void: bool = False, grows: bool = True
     ) -> Correction | None:
         """Paint a class, or VOID, on all of the region that is not locked.
 
         On a propagated frame this is a touch-up, which takes the region that it lies in if it `grows`, as a brush's
         does. Otherwise it is stored as a selection. If there are results to revise, a `Correction` is returned.
+        With a `number`, the paint is that object. Without, pixels that have the class already keep their objects.
         """
         index = self._document.checked_frame(index)
-        role = self._role_for_stroke(index)
         name = "Erase" if class_id == VOID else "Touch up" if self.takes_touch_ups(index) else "Paint"
-        return self._add(Step(name, index), index, role, region, class_id, only_void=only_void, grows=grows)
+        region = self._document.snapshot.paintable(index, region, only_void)
+        values, role = self._needed_for(class_id, number), self._role_for_stroke(index)
+        return self._add(Step(name, index), role, region, class_id, number, values, grows=grows)
+
+    def replace_object(self, index: int, region: Region, class_id: int, number: int) -> Correction | None:
+        """Make the region all that the frame shows of an object. The rest of its mask joins what lies around it."""
+        index, now = self._document.checked_frame(index), self._document.snapshot
+        shown, new = now.objects(index), region.whole(now.source.size)
+        if shown is None or not number or not (rest := (shown == number) & ~new).any():
+            return self.paint(index, region, class_id, number=number, grows=False)
+        painted = shown * np.isin(shown, list(now.layout.painted_objects))
+        labels, numbers = object_masks.surroundings(rest | new, now.labels(index), painted)
+        if (rest | new).all():
+            labels[:], numbers[:] = VOID, 0
+        labels[new], numbers[new] = class_id, number
+        region, values = now.paintable(index, Region.of(rest | new)), self._needed_for(class_id, number)
+        step = Step("Replace object's mask", index)
+        return self._add(step, self._role_for_stroke(index), region, labels, numbers, values, grows=False)
+
+    def _needed_for(self, class_id: int, number: int) -> dict[Key, Any]:
+        self._check_classes([class_id])
+        if number and class_id == VOID:
+            raise LabelPropError("Void has no objects")
+        return numbering.registered(self._document.snapshot, [(number, class_id)] if number else [])
+
+    def _put(
+        self, index: int, layers: PaintLayers, region: Region, labels: int | Labels, numbers: int | ObjectMap
+    ) -> bool:
+        """Write one value, or a whole frame's values, into the region. Returns whether that changed the strokes."""
+        now, pixels = self._document.snapshot, region.whole(self._document.source.size)
+        if isinstance(numbers, int) and not numbers:
+            below = layers.accepted if now.is_keyframe(index) else None
+            if below is None or layers.accepted_numbers is None:
+                numbers = layers.numbers * (layers.strokes == labels)
+            else:
+                numbers = np.where(layers.strokes == UNTOUCHED, layers.accepted_numbers, layers.numbers)
+                numbers *= on_top(layers.strokes, below) == labels
+        changes = bool((pixels & ((layers.strokes != labels) | (layers.numbers != numbers))).any())
+        np.copyto(layers.strokes, labels, where=pixels, casting="unsafe")
+        np.copyto(layers.numbers, numbers, where=pixels, casting="unsafe")
+        return changes
 
     def _add(
         self,
         step: Step,
-        index: int,
         role: Role,
         region: Region,
-        class_id: int,
+        labels: int | Labels,
+        numbers: int | ObjectMap,
+        values: dict[Key, Any],
         *,
-        only_void: bool = False,
         grows: bool = True,
         is_scribble: bool = False,
     ) -> Correction | None:
-        now, size = self._document.snapshot, self._document.source.size
-        self._check_classes([class_id])
-        if now.locked or only_void:
-            region = paintable(region, now.labels(index), now.locked, only_void)
-        strokes = self._editable_strokes(index)
-        if (strokes[region.box][region.mask] == class_id).all():
+        now, index, pixels = self._document.snapshot, step.frame, region.whole(self._document.source.size)
+        assert index is not None
+        layers = PaintLayers.of(now, index)
+        if is_scribble and now.is_keyframe(index):
+            layers.selections = layers.strokes != UNTOUCHED  # it did not grow, and must not once it is strokes
+        if not self._put(index, layers, region, labels, numbers):
             return None
-        # What was painted on a keyframe did not grow, and must not when scribbles turn it into strokes.
-        selections = strokes != UNTOUCHED if is_scribble and now.is_keyframe(index) else now.selections(index)
-        if selections is None and not grows:
-            selections = np.zeros(size, bool)
-        if selections is not None:
-            selections[region.box][region.mask] = not grows
-        strokes[region.box][region.mask] = class_id
-        if (scribbles := now.scribbles(index)) is not None:
-            scribbles = np.where(region.whole(size), np.uint16(UNTOUCHED), scribbles)
-        paint = self._new_paint(role, strokes, now.accepted_labels(index), scribbles, selections)
-        self._document.extend(step, {("paint", index): paint})
+        layers.select(pixels, not grows)
+        if layers.scribbles is not None:
+            layers.scribbles = np.where(pixels, np.uint16(UNTOUCHED), layers.scribbles)
+        self._document.extend(step, {**values, ("paint", index): layers.packed(self._document, role)})
         if not (is_scribble or now.contents.results):
             return None
         stroke = region if grows else None
@@ -142,81 +134,105 @@ class PaintEdits:
         index, now = self._document.checked_frame(index), self._document.snapshot
         if not (old := self._document.contents.paint.get(index)):
             return
-        strokes = self._editable_strokes(index)
+        layers = PaintLayers.of(now, index)
+        strokes = layers.strokes
         region = paintable(Region.of(strokes != UNTOUCHED) if region is None else region, strokes, now.locked)
+        region = paintable(region, layers.numbers, now.locked_objects)
         if (strokes[region.box][region.mask] == UNTOUCHED).all():
             return
         strokes[region.box][region.mask] = UNTOUCHED
-        accepted = now.accepted_labels(index) if now.is_keyframe(index) else None
-        paint = self._new_paint(old.role, strokes, accepted, selections=now.selections(index))
+        layers.accepted, layers.scribbles = layers.accepted if now.is_keyframe(index) else None, None
+        paint = layers.packed(self._document, old.role)
         self._document.edit(
             "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviewed", index): None}
         )
 
-    def scribble(self, index: int, region: Region, class_id: int) -> Correction | None:
+    def scribble(self, index: int, region: Region, class_id: int, number: int = 0) -> Correction | None:
         """Paint a brush stroke from which the frame is inferred. The `Correction`'s effect fills a blank frame.
 
         A frame that is a keyframe for good, by being mostly painted or on request, stays one: `fill` may follow.
         """
-        index = self._document.checked_frame(index)
-        if (role := self._role_for_stroke(index)) is Role.KEYFRAME:
-            self._scribble_on_keyframe(index, region, class_id)
-            return None
-        role = Role.SCRIBBLED if role is Role.SPARSE else role
-        return self._add(Step("Scribble", index), index, role, region, class_id, is_scribble=True)
-
-    def _scribble_on_keyframe(self, index: int, region: Region, class_id: int) -> None:
-        now = self._document.snapshot
-        self._check_classes([class_id])
-        labels, scribbles, filled = now.labels(index), now.scribbles(index), now.accepted_labels(index)
-        if scribbles is None:
-            strokes, scribbles, filled = _as_strokes(labels), np.full_like(labels, UNTOUCHED), None
-        else:
-            strokes, scribbles = self._editable_strokes(index), scribbles.copy()
-        region = paintable(region, labels, now.locked)
-        for layer in (strokes, scribbles):
-            layer[region.box][region.mask] = class_id
-        paint = self._new_paint(Role.KEYFRAME, strokes, filled, scribbles, now.selections(index))
-        self._document.edit("Scribble", index, {("paint", index): paint})
+        index, now = self._document.checked_frame(index), self._document.snapshot
+        values, region = self._needed_for(class_id, number), now.paintable(index, region)
+        if (role := self._role_for_stroke(index)) is not Role.KEYFRAME:
+            role = Role.SCRIBBLED if role is Role.SPARSE else role
+            return self._add(Step("Scribble", index), role, region, class_id, number, values, is_scribble=True)
+        layers = PaintLayers.of(now, index)
+        if (scribbles := layers.scribbles) is None:
+            layers = replace(PaintLayers.whole(now.labels(index), now.objects(index)), selections=layers.selections)
+            scribbles = np.full_like(layers.strokes, UNTOUCHED)
+        self._put(index, layers, region, class_id, number)
+        layers.scribbles = np.where(region.whole(now.source.size), np.uint16(class_id), scribbles)
+        self._document.edit("Scribble", index, {**values, ("paint", index): layers.packed(self._document, role)})
+        return None
 
     def fill(self, index: int, labels: Labels) -> None:
         """Put what a keyframe's scribbles grew into under all of its strokes, in the last scribble's undo step."""
         index, now = self._document.checked_frame(index), self._document.snapshot
-        filled = self._with_locked_kept(index, labels)
-        strokes = self._editable_strokes(index)
-        paint = self._new_paint(Role.KEYFRAME, strokes, filled, now.scribbles(index), now.selections(index))
+        layers = PaintLayers.of(now, index)
+        layers.accepted = filled = self._with_locked_kept(index, labels)
+        if now.object_classes:
+            free, final = layers.strokes == UNTOUCHED, on_top(layers.strokes, filled)
+            numbers = object_masks.grown(final, layers.numbers, free, now.object_classes)
+            layers.accepted_numbers = self._with_locked_objects(index, numbers) * (final == filled)
+        paint = layers.packed(self._document, Role.KEYFRAME)
         self._check_classes(paint.areas)
         done = self._document.history.done
         joins = done and ("paint", index) in done[-1].others
         self._document.extend(done[-1] if joins else Step("Fill frame", index), {("paint", index): paint})
 
-    def set_keyframe(self, index: int, labels: ArrayLike) -> None:
-        """Replace a frame's labels, apart from locked ones, and make it a keyframe."""
-        index = self._document.checked_frame(index)
-        paint = self._whole_keyframe(self._with_locked_kept(index, labels))
+    def set_keyframe(self, index: int, labels: ArrayLike, objects: ArrayLike | None = None) -> None:
+        """Replace a frame's labels, apart from locked ones, and make it a keyframe.
+
+        Without `objects`, pixels that keep their class keep their painted objects, and others join those beside them.
+        """
+        index, now = self._document.checked_frame(index), self._document.snapshot
+        new, numbers = self._with_locked_kept(index, labels), now.objects(index)
+        if objects is not None:
+            numbers = as_objects(objects, now.source.size, f"The object map of keyframe {index}")
+            numbers = numbers * (new == as_labels(labels, now.source.size, f"Keyframe {index}"))
+        elif numbers is not None:
+            changed = new != now.labels(index)
+            kept = numbers * (~changed & np.isin(numbers, list(now.layout.painted_objects)))
+            numbers = object_masks.grown(new, kept, changed, now.object_classes)
+        if numbers is not None:
+            numbers = self._with_locked_objects(index, numbers)
+        paint = PaintLayers.whole(new, numbers).packed(self._document, Role.KEYFRAME)
         self._check_classes(paint.areas)
-        self._document.edit("Fill frame", index, {("paint", index): paint})
+        values = {} if numbers is None else numbering.registered(now, object_areas(new, numbers))
+        self._document.edit("Fill frame", index, {**values, ("paint", index): paint})
 
     def _with_locked_kept(self, index: int, labels: ArrayLike) -> Labels:
         now, new = self._document.snapshot, as_labels(labels, self._document.source.size, f"Keyframe {index}")
-        if not now.locked:
+        if not (now.locked or now.locked_objects):
             return new
-        old = now.labels(index)
-        return np.where(
-            paintable(Region.of(np.ones(old.shape, bool)), old, now.locked).whole(self._document.source.size), new, old
-        )
+        free = now.paintable(index, Region(0, 0, np.ones(new.shape, bool)))
+        return np.where(free.mask, new, now.labels(index))
+
+    def _with_locked_objects(self, index: int, numbers: ObjectMap) -> ObjectMap:
+        now = self._document.snapshot
+        if not now.locked_objects or (shown := now.objects(index)) is None:
+            return numbers
+        return np.where(np.isin(shown, now.locked_objects), shown, numbers)
 
     def accept(self, index: int) -> None:
-        """Make a frame a keyframe, as it is shown."""
+        """Make a frame a keyframe, as it is shown. That confirms the found objects on it."""
         index, now = self._document.checked_frame(index), self._document.snapshot
         if now.state(index) is FrameState.UNLABELLED:
             raise LabelPropError(f"Frame {index} has no labels to accept. Paint it or propagate to it first.")
         if now.is_keyframe(index) or index not in self._document.contents.results:
             self.make_keyframe(index)
             return
-        below = now.inferred_labels(index)
-        paint = self._new_paint(Role.KEYFRAME, self._editable_strokes(index), below, selections=now.selections(index))
-        self._document.edit("Accept frame", index, {("paint", index): paint})
+        layers, values = PaintLayers.of(now, index), dict[Key, Any]()
+        layers.accepted, layers.accepted_numbers, layers.scribbles = now.inferred_labels(index), None, None
+        if (shown := now.objects(index)) is not None:
+            found = numbering.confirmed(now, now.tracks.on_frame(index), numbering.unused_numbers(now))
+            values = numbering.edited_results(now, found, range(len(now.source))) | numbering.moved_records(now, found)
+            shown = renumbered(shown, {old: target.number for old, target in found.items()})
+            layers.numbers = np.where(shown > 0, shown, layers.numbers)
+            layers.accepted_numbers = shown * (layers.accepted == now.labels(index))
+        values["paint", index] = layers.packed(self._document, Role.KEYFRAME)
+        self._document.edit("Accept frame", index, values)
 
     def delete_keyframe(self, index: int) -> None:
         """Remove all of a frame's paint, be it a keyframe or a touch-up."""
@@ -245,9 +261,8 @@ class PaintEdits:
 
     def _set_role(self, step_name: str, index: int, role: Role) -> None:
         if (old := self._painted(index)).role is not role:
-            now = self._document.snapshot
-            layers = now.accepted_labels(index), now.scribbles(index), now.selections(index)
-            paint = replace(self._new_paint(role, self._editable_strokes(index), *layers), stamp=old.stamp)
+            layers = PaintLayers.of(self._document.snapshot, index)
+            paint = replace(layers.packed(self._document, role), stamp=old.stamp)
             self._document.edit(step_name, index, {("paint", index): paint, ("reviewed", index): None})
 
     def has_paint_for_changed_pictures(self) -> bool:
@@ -257,29 +272,3 @@ class PaintEdits:
     def keep_paint_on_changed_pictures(self) -> None:
         """Put paint whose picture is gone on the picture that took its place, as is right after retouching."""
         self._document.edit("Keep labels", None, following.paint_on_successors(self._document.contents))
-
-    def prepare_keyframes(
-        self, keyframes: Mapping[int, ArrayLike] | Iterable[tuple[int, ArrayLike]], control: Control | None = None
-    ) -> dict[int, Paint]:
-        """Check and compress masks one at a time, for `import_keyframes`. For a worker thread."""
-        control, prepared = control or Control(), {}
-        for index, mask in keyframes.items() if isinstance(keyframes, Mapping) else keyframes:
-            prepared[self._document.checked_frame(index)] = self._whole_keyframe(
-                as_labels(mask, self._document.source.size, f"Keyframe {index}")
-            )
-            self._document.identify_frame(index)
-            control.advance_to(len(prepared) / len(keyframes) if isinstance(keyframes, Mapping) else 0)
-        return prepared
-
-    def import_keyframes(self, prepared: Mapping[int, Paint], classes: Iterable[LabelClass] = ()) -> None:
-        """Add keyframes and their classes as one step. Ids that no class has get default classes."""
-        given = list(classes)
-        known = {label_class.id for label_class in (*self._document.contents.class_list.classes, *given)}
-        unknown = {class_id for paint in prepared.values() for class_id in paint.areas} - known
-        values: dict[Key, Any] = {
-            CLASSES: with_classes(self._document.contents.class_list, [*given, *default_classes(unknown)])
-        }
-        for index, paint in prepared.items():
-            values["paint", index] = replace(paint, merges_seen=len(self._document.contents.class_list.merges))
-            values["reviewed", index] = None
-        self._document.edit("Import keyframes", min(prepared, default=None), values)

@@ -8,6 +8,7 @@ from typing import Self
 from ..media import Source
 from ..runtime.control import Control
 from . import linking, location
+from .bulk_edits import BulkEdits
 from .class_edits import ClassEdits
 from .document import Change, Document
 from .errors import NotSaved
@@ -17,12 +18,13 @@ from .records import IDENTITY, SOURCE, Identity, SourceRecord
 from .result_edits import ResultEdits
 from .snapshot import Snapshot
 from .store import Store, create_file
+from .track_edits import TrackEdits
 
 
 class Project:
     """A labelled source in a file. Each edit is one undo step, and is saved before it returns.
 
-    The edits are the methods of four parts, which share a `Document` and know nothing of each other.
+    The edits are the methods of six parts, which share a `Document` and know nothing of each other.
     """
 
     def __init__(self, document: Document) -> None:
@@ -37,6 +39,7 @@ class Project:
         self.add_classes = classes.add_classes
         self.rename_class = classes.rename_class
         self.recolour_class = classes.recolour_class
+        self.set_class_has_objects = classes.set_class_has_objects
         self.lock_class = classes.lock_class
         self.hide_class = classes.hide_class
         self.merge_class = classes.merge_class
@@ -45,6 +48,7 @@ class Project:
         paint = PaintEdits(document)
         self.takes_touch_ups = paint.takes_touch_ups
         self.paint = paint.paint
+        self.replace_object = paint.replace_object
         self.take_back = paint.take_back
         self.scribble = paint.scribble
         self.fill = paint.fill
@@ -54,10 +58,26 @@ class Project:
         self.copy_keyframe = paint.copy_keyframe
         self.make_touch_up = paint.make_touch_up
         self.make_keyframe = paint.make_keyframe
-        self.prepare_keyframes = paint.prepare_keyframes
-        self.import_keyframes = paint.import_keyframes
         self.has_paint_for_changed_pictures = paint.has_paint_for_changed_pictures
         self.keep_paint_on_changed_pictures = paint.keep_paint_on_changed_pictures
+
+        bulk = BulkEdits(document)
+        self.prepare_keyframes = bulk.prepare_keyframes
+        self.import_keyframes = bulk.import_keyframes
+        self.prepare_objects = bulk.prepare_objects
+        self.make_objects = bulk.make_objects
+
+        tracks = TrackEdits(document)
+        self.new_object_number = tracks.new_object_number
+        self.name_object = tracks.name_object
+        self.hide_object = tracks.hide_object
+        self.lock_object = tracks.lock_object
+        self.confirm_objects = tracks.confirm_objects
+        self.change_object_class = tracks.change_object_class
+        self.delete_object = tracks.delete_object
+        self.merge_objects = tracks.merge_objects
+        self.split_object = tracks.split_object
+        self.swap_objects = tracks.swap_objects
 
         results = ResultEdits(document)
         self.fill_between = results.fill_between

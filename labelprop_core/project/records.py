@@ -3,7 +3,7 @@
 import os
 import secrets
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
@@ -44,6 +44,25 @@ class Role(StrEnum):
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class ObjectLayer:
+    """The objects of one frame's paint or result."""
+
+    pixels: Blob
+    entries: bytes  # an array of `object_codec.ENTRY`
+    merges_seen: int
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectRecord:
+    """One object. Copies of a project may give its number to different objects, but never its `id`."""
+
+    id: int
+    name: str = ""
+    hidden: bool = False
+    locked: bool = False
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Paint:
     """What the annotator did to one frame."""
 
@@ -55,10 +74,12 @@ class Paint:
     merges_seen: int  # how many of the class merges the pixels already include
     scribbles: Blob | None  # those of a keyframe's strokes from which its void was filled
     selections: Blob | None  # those of the strokes that are exact outlines, and do not grow
+    objects: ObjectLayer | None = None  # the numbers of the strokes and of the accepted labels
 
     @property
     def blobs(self) -> list[Blob]:
-        return [blob for blob in (self.strokes, self.accepted, self.scribbles, self.selections) if blob]
+        layers = self.strokes, self.accepted, self.scribbles, self.selections, self.objects and self.objects.pixels
+        return [blob for blob in layers if blob]
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,10 +125,11 @@ class Result:
     merges_seen: int
     error: float
     class_errors: bytes  # an array of `codec.CLASS_ERROR`
+    objects: ObjectLayer | None = None
 
     @property
     def blobs(self) -> list[Blob]:
-        return [self.pixels]
+        return [self.pixels, self.objects.pixels] if self.objects else [self.pixels]
 
 
 def blobs_of(value: object) -> Iterator[Blob]:
@@ -134,6 +156,10 @@ class ClassRecord:
             if label_class.id == class_id:
                 return label_class
         raise LabelPropError(f"There is no class with id {class_id}")
+
+    def with_objects_in(self, ids: Collection[int]) -> Self:
+        classes = (replace(each, has_objects=True) if each.id in ids else each for each in self.classes)
+        return replace(self, classes=tuple(classes))
 
 
 @dataclass(frozen=True)
@@ -183,7 +209,7 @@ class Identity:
     file: str = field(default_factory=_new_uuid)  # new when the project is saved under another name
 
 
-# A field of `Contents`, and a frame for the fields that hold one value a frame.
+# A field of `Contents`, and a frame or an object's number for the fields that hold one value for each.
 Key: TypeAlias = tuple[str, int | None]
 SOURCE: Key = ("source", None)
 IDENTITY: Key = ("identity", None)
@@ -191,6 +217,10 @@ DETACHED: Key = ("detached", None)
 CLASSES: Key = ("class_list", None)
 CUT_EDITS: Key = ("cut_edits", None)
 FOUND_CUTS: Key = ("found_cuts", None)
+
+
+def frames_of(keys: Iterable[Key]) -> list[int]:
+    return [frame for name, frame in keys if frame is not None and name != "objects"]
 
 
 @dataclass
@@ -207,6 +237,7 @@ class Contents:
     reviewed: dict[int, bool] = field(default_factory=dict)
     frames: dict[int, FrameRecord] = field(default_factory=dict)  # at least those with paint or a result
     detached: tuple[DetachedPaint, ...] = ()
+    objects: dict[int, ObjectRecord] = field(default_factory=dict)  # by number, of all that were ever painted
 
     def __getitem__(self, key: Key) -> Any:
         name, frame = key

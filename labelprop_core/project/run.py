@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
 from ..labels.sections import Section
 from ..methods import DEFAULT_METHOD
@@ -30,7 +33,9 @@ class Run(BackgroundEdit):
     ) -> None:
         super().__init__(document, step)
         self.frames, self.end, self._is_update = frames, end, is_update
+        self._wanted = frozenset(frames)
         self.remaining = set(frames)  # those that are still to be delivered
+        self._packed: dict[int, Result] = {}  # the results so far, if there are objects to go on from
         by_section = groupby(frames, self.snapshot.layout.index.section_around)
         self._plan = [(section, list(wanted)) for section, wanted in by_section]
 
@@ -40,7 +45,13 @@ class Run(BackgroundEdit):
 
     def is_overtaken(self, now: Snapshot) -> bool:
         """Whether edits have made some of the remaining work useless."""
-        return any(not now.would_be_fresh(index, self.snapshot.layout.basis(index)) for index in self.remaining)
+        return not all(self._still_holds(index, now) for index in self.remaining)
+
+    def _still_holds(self, index: int, now: Snapshot) -> bool:
+        layout = self.snapshot.layout
+        if not now.would_be_fresh(index, layout.basis(index)):
+            return False
+        return not layout.object_classes or layout.object_stamps(index) == now.layout.object_stamps(index)
 
     def deliveries(
         self, footage: "Footage", method: str = DEFAULT_METHOD, control: Control | None = None, near: int | None = None
@@ -61,12 +72,53 @@ class Run(BackgroundEdit):
             wanted, only = set(frames), range(frames[0], frames[-1] + 1)
             used = [*section.painted, only[0], only[-1]]
             self.snapshot.source.check_unchanged(range(min(used), max(used) + 1))  # cached motion reads no picture
-            for result in propagate_sections(footage, annotation, [section], only=only, method=method, control=part):
+            results = propagate_sections(
+                footage,
+                annotation,
+                [section],
+                only=only,
+                method=method,
+                control=part,
+                results=self._fresh_result,
+                previous=self._previous_objects,
+            )
+            for result in results:
                 if not self.active:
                     return
                 if result.index in wanted:
                     yield self.pack(result)
             done += len(frames)
+        if self.snapshot.object_classes and self.end is None:
+            yield from self._across_sections(footage, Control(control.cancel))
+
+    def _result_at_hand(self, index: int) -> Result | None:
+        """This run's, or else the one from before it."""
+        return self._packed.get(index) or self.snapshot.contents.results.get(index)
+
+    def _result(self, index: int) -> FrameResult | None:
+        if index in self._packed:
+            return self.snapshot.inferred(index, self._packed[index])
+        return self.snapshot.result(index) if index in self.snapshot.contents.results else None
+
+    def _fresh_result(self, index: int) -> FrameResult | None:
+        is_fresh = index in self._packed or (index not in self._wanted and self.snapshot.is_fresh(index))
+        return self._result(index) if is_fresh else None
+
+    def _previous_objects(self, index: int) -> ObjectMap | None:
+        return self.snapshot.objects(index) if index in self.snapshot.contents.results else None
+
+    def _across_sections(self, footage: "Footage", control: Control) -> Iterator[Delivery]:
+        """Objects depend on all the paint of a span, so they are followed once more where it has several sections."""
+        from ..propagation import identify
+
+        then = self.snapshot
+        for span in dict.fromkeys(section.span for section in self.sections if section.frames != section.span.frames):
+            for result in identify(footage, then.annotation(), span.frames, self._result, control):
+                index, old = result.index, self._result_at_hand(result.index)
+                if not self.active:
+                    return
+                if old and np.any(result.objects != then.inferred(index, old).objects):
+                    yield Delivery(self, index, self._record(result, old.basis, old.revised), old)
 
     def _first_look(
         self, footage: "Footage", section: Section, frames: list[int], near: int, control: Control
@@ -87,14 +139,20 @@ class Run(BackgroundEdit):
         then.source.check_unchanged(range(index, index + 1))
         self._document.identify_frame(index)
         record = self._record(result, basis or then.layout.basis(index))
-        same = self._is_update and then.is_reviewed(index) and (then.labels(index) != result.labels).mean() < _UNNOTICED
+        if then.object_classes and not basis:
+            self._packed[index] = record
+        same = self._is_update and then.is_reviewed(index) and self._changed_share(result) < _UNNOTICED
         return Delivery(self, index, record, then.contents.results.get(index), bool(same))
+
+    def _changed_share(self, result: FrameResult) -> float:
+        changed, objects = self.snapshot.labels(result.index) != result.labels, self.snapshot.objects(result.index)
+        return float((changed if objects is None else changed | (objects != result.objects)).mean())
 
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
         index, merges = delivery.index, self.snapshot.contents.class_list.merges
         if now.contents.class_list.merges[: len(merges)] != merges:
             return None
-        if not now.would_be_fresh(index, self.snapshot.layout.basis(index)):
+        if not self._still_holds(index, now):
             return None
         present = now.contents.results.get(index)
         if delivery.result.basis == FIRST_LOOK:

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import sys
 from collections.abc import Callable
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ from .records import (
     FrameRecord,
     Identity,
     Key,
+    ObjectLayer,
+    ObjectRecord,
     Paint,
     Result,
     Role,
@@ -34,7 +36,7 @@ FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LblP")
 
 # Detached paint is in these tables like any other, under the negative frame number of its `detached` row.
-_PAINT_TABLES = ("paint", "scribbles", "selections")
+_PAINT_TABLES = ("paint", "scribbles", "selections", "paint_objects")
 TABLES = f"""
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
@@ -48,6 +50,11 @@ CREATE TABLE scribbles (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size I
 CREATE TABLE selections (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
 CREATE TABLE results (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL,
     merges_seen INTEGER, error REAL, class_errors BLOB);
+CREATE TABLE paint_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
+    merges_seen INTEGER);
+CREATE TABLE result_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
+    merges_seen INTEGER);
+CREATE TABLE objects (number INTEGER PRIMARY KEY, id INTEGER, name TEXT, hidden INTEGER, locked INTEGER);
 CREATE TABLE reviewed (frame INTEGER PRIMARY KEY);
 CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB);
 CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT);
@@ -57,7 +64,8 @@ COMMIT;
 DELETE_UNUSED_BLOBS = """
 DELETE FROM blobs WHERE id NOT IN (
     SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM scribbles
-    UNION SELECT pixels FROM selections UNION SELECT pixels FROM results)
+    UNION SELECT pixels FROM selections UNION SELECT pixels FROM results
+    UNION SELECT pixels FROM paint_objects UNION SELECT pixels FROM result_objects)
 """
 
 
@@ -87,6 +95,9 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     if table == "paint":
         write(database, ("scribbles", frame), value and value.scribbles)
         write(database, ("selections", frame), value and value.selections)
+        write(database, ("paint_objects", frame), value and value.objects)
+    if table == "results":
+        write(database, ("result_objects", frame), value and value.objects)
     if key == DETACHED:
         for each in ("detached", *_PAINT_TABLES):
             database.execute(f"DELETE FROM {each} WHERE frame < 0")
@@ -96,7 +107,7 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     elif frame is None:
         _put(database, "settings", table, _json(value))
     elif value is None:
-        database.execute(f"DELETE FROM {table} WHERE frame = ?", (frame,))
+        database.execute(f"DELETE FROM {table} WHERE rowid = ?", (frame,))
     else:
         _put(database, table, frame, *_columns(value))
 
@@ -111,6 +122,10 @@ def _columns(value: object) -> tuple[object, ...]:
         case Result():
             summary = value.error, value.class_errors
             return *_columns(value.pixels), value.basis, value.revised, value.merges_seen, *summary
+        case ObjectLayer():
+            return *_columns(value.pixels), value.entries, value.merges_seen
+        case ObjectRecord():
+            return value.id, value.name, value.hidden, value.locked
         case FrameRecord():
             return value.digest, os.fsencode(value.name)  # a file's name need not be valid UTF-8
     return ()
@@ -130,7 +145,7 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
     contents = Contents(source_record(settings["source"]), Identity(**settings["identity"]))
     if listed := settings.get("class_list"):
         contents.class_list = ClassRecord(
-            tuple(LabelClass(entry["id"], entry["name"], tuple(entry["colour"])) for entry in listed["classes"]),
+            tuple(LabelClass(**{**entry, "colour": tuple(entry["colour"])}) for entry in listed["classes"]),
             frozenset(listed["locked"]),
             frozenset(listed["hidden"]),
             tuple(map(tuple, listed["merges"])),
@@ -144,21 +159,35 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
 
     scribbles, selections = (
         {frame: blob(*pixels) for frame, *pixels in database.execute(f"SELECT * FROM {table}")}
-        for table in _PAINT_TABLES[1:]
+        for table in ("scribbles", "selections")
     )
+    paint_objects, result_objects = (
+        {row[0]: ObjectLayer(blob(*row[1:3]), *row[3:]) for row in database.execute(f"SELECT * FROM {table}")}
+        for table in ("paint_objects", "result_objects")
+    )
+    for number, object_id, name, hidden, locked in database.execute("SELECT * FROM objects"):
+        contents.objects[number] = ObjectRecord(object_id, name, bool(hidden), bool(locked))
     for row in database.execute("SELECT * FROM paint"):
         frame, role, strokes, size, accepted, accepted_size, areas, stamp, merges_seen = row
         layers = blob(strokes, size), accepted and blob(accepted, accepted_size)
         by_class = {int(class_id): area for class_id, area in json.loads(areas).items()}
         contents.paint[frame] = Paint(
-            Role(role), *layers, by_class, stamp, merges_seen, scribbles.get(frame), selections.get(frame)
+            Role(role),
+            *layers,
+            by_class,
+            stamp,
+            merges_seen,
+            scribbles.get(frame),
+            selections.get(frame),
+            paint_objects.get(frame),
         )
     contents.detached = tuple(
         DetachedPaint(contents.paint.pop(number), FrameRecord(digest, os.fsdecode(name)), successor)
         for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
     )
     for frame, blob_id, size, basis, *rest in database.execute("SELECT * FROM results"):
-        contents.results[frame] = Result(saved_blob(blob_id, size), sys.intern(basis), *rest)
+        result = Result(saved_blob(blob_id, size), sys.intern(basis), *rest)
+        contents.results[frame] = replace(result, objects=result_objects[frame]) if frame in result_objects else result
     contents.reviewed = {frame: True for (frame,) in database.execute("SELECT * FROM reviewed")}
     for frame, digest, name in database.execute("SELECT * FROM frames"):
         contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))

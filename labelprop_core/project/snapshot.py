@@ -1,6 +1,7 @@
 """The project at one moment."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from operator import attrgetter
@@ -10,15 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..formats.labelling import FrameState
-from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes
+from ..labels.arrays import UNTOUCHED, VOID, BytePlane, Labels, Mask, Strokes
 from ..labels.by_frame import ByFrame
 from ..labels.classes import LabelClass
+from ..labels.objects import ObjectMap
 from ..labels.result import CERTAIN, FrameResult, with_paint
 from ..media import Source
-from . import codec
+from ..paint import Region, paintable
+from . import codec, object_codec
 from .layout import MOSTLY, Layout
 from .records import Basis, Contents, Merges, Paint, Result
 from .store import Store
+from .tracks import Tracks
 
 if TYPE_CHECKING:
     from ..propagation import Annotation
@@ -42,6 +46,7 @@ class Snapshot:
         self.locked, self.hidden = contents.class_list.locked, contents.class_list.hidden
         self.cuts, self.cuts_searched = layout.cuts, contents.found_cuts.complete
         self.keyframes = layout.keyframes
+        self.object_classes = layout.object_classes  # none, until an object is painted
         self._store = store
 
     # States
@@ -139,7 +144,78 @@ class Snapshot:
         curve[self.keyframes] = 0
         return curve
 
+    # Objects
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        """Every object that some frame shows, by number."""
+        return Tracks(self.contents, self.layout)
+
+    @cached_property
+    def locked_objects(self) -> list[int]:
+        return [number for number, record in self.contents.objects.items() if record.locked]
+
+    @cached_property
+    def hidden_objects(self) -> frozenset[int]:
+        return frozenset(number for number, record in self.contents.objects.items() if record.hidden)
+
+    def paint_numbers(self, index: int) -> tuple[ObjectMap, ObjectMap]:
+        """The numbers of the frame's strokes and of its accepted labels, even in classes that now have no objects."""
+        if (paint := self.contents.paint.get(index)) and paint.objects:
+            return object_codec.unpack(self._store.read(paint.objects.pixels), self.source.size)
+        return np.zeros(self.source.size, np.uint16), np.zeros(self.source.size, np.uint16)
+
+    def stroke_numbers(self, index: int) -> ObjectMap | None:
+        """The objects that the frame's strokes name, or None if there are no strokes or the project has no objects."""
+        if not self.object_classes or (strokes := self.strokes(index)) is None:
+            return None
+        return self.paint_numbers(index)[0] * object_codec.in_classes(strokes, self.object_classes)
+
+    def objects(self, index: int) -> ObjectMap | None:
+        """Each pixel's object, or None if the project has none. The same as `result(index).objects`, but quicker."""
+        if not self.object_classes:
+            return None
+        if self.is_keyframe(index):
+            numbers, below = self.paint_numbers(index)
+            numbers = np.where(self.strokes(index) == UNTOUCHED, below, numbers)
+            return numbers * object_codec.in_classes(self.labels(index), self.object_classes)
+        if index in self.contents.paint:
+            return self.result(index).objects
+        return self._inferred_objects(self.contents.results.get(index))[0]
+
+    def _stored_objects(self, result: Result | None) -> tuple[ObjectMap, ObjectMap, object_codec.Entries]:
+        """A result's numbers and identity levels from before any track edit, and its entries."""
+        layer, size = result.objects if result else None, self.source.size
+        entries = object_codec.entries_of(layer, self.contents.class_list.merges)
+        if not layer:
+            return np.zeros(size, np.uint16), np.full(size, CERTAIN, np.uint16), entries
+        return *object_codec.unpack(self._store.read(layer.pixels), size), entries
+
+    def _inferred_objects(self, result: Result | None) -> tuple[ObjectMap, BytePlane]:
+        stored, stored_levels, entries = self._stored_objects(result)
+        gone, levels = ~np.isin(entries["class_id"], list(self.object_classes)), stored_levels.astype(np.uint8)
+        entries["number"][gone], entries["confirmed"][gone] = 0, True
+        if not entries["confirmed"].any():
+            return stored, levels
+        levels[object_codec.looked_up(stored, entries, "confirmed")] = CERTAIN
+        return object_codec.looked_up(stored, entries, "number"), levels
+
+    def _reclassing(self, result: Result) -> tuple[ObjectMap, object_codec.Entries] | None:
+        """What it takes to give a result's objects their present classes, if a track edit changed any."""
+        if not (result.objects and object_codec.entries_of(result.objects, ())["reclassed"].any()):
+            return None
+        stored, _, entries = self._stored_objects(result)
+        return stored, entries
+
     # Pixels
+
+    def paintable(self, index: int, region: Region, only_void: bool = False) -> Region:
+        """The part of a region that is in no locked class or object and, with `only_void`, is still void."""
+        if self.locked or only_void:
+            region = paintable(region, self.labels(index), self.locked, only_void)
+        if self.locked_objects and (objects := self.objects(index)) is not None:
+            region = paintable(region, objects, self.locked_objects)
+        return region
 
     def strokes(self, index: int) -> Strokes | None:
         """What the annotator painted on the frame, with UNTOUCHED elsewhere, or None if nothing."""
@@ -165,12 +241,19 @@ class Snapshot:
 
         stroked = [index for index in self.layout.painted if not self.is_keyframe(index)]
         selected = [index for index in stroked if self.contents.paint[index].selections]
+        numbered = [i for i in self.layout.painted if self.object_classes and self.contents.paint[i].objects]
         return Annotation(
             self.layout.index,
             ByFrame(self.keyframes, self.labels),
             ByFrame(stroked, lambda index: cast(Strokes, self.strokes(index))),
             ByFrame(selected, lambda index: cast(Mask, self.selections(index))),
+            ByFrame(numbered, self._painted_objects),
+            self.object_classes,
+            self.layout.painted_objects.keys(),
         )
+
+    def _painted_objects(self, index: int) -> ObjectMap:
+        return cast(ObjectMap, self.objects(index) if self.is_keyframe(index) else self.stroke_numbers(index))
 
     def accepted_labels(self, index: int) -> Labels | None:
         """The labels under the strokes of a frame that was accepted, or filled from scribbles."""
@@ -187,7 +270,8 @@ class Snapshot:
         if not (result := self.contents.results.get(index)):
             return None
         labels = codec.result_labels(self._store.read(result.pixels), self.source.size)
-        return codec.merged(labels, self._merges_since(result))
+        labels, reclassing = codec.merged(labels, self._merges_since(result)), self._reclassing(result)
+        return object_codec.reclassed(labels, *reclassing) if reclassing else labels
 
     def labels(self, index: int) -> Labels:
         """Class ids or VOID, with all paint on top. The same as `result(index).labels`, several times faster."""
@@ -195,29 +279,40 @@ class Snapshot:
         return on_top(self.strokes(index), np.full(self.source.size, VOID, np.uint16) if below is None else below)
 
     def confidence_levels(self, index: int) -> NDArray[np.uint8]:
-        """Each label's probability, from 0 to 255. The same as `result(index).levels[0]`, several times faster."""
+        """From 0 to 255. The same as `result(index).confidence_levels`, and several times faster without objects."""
         result = self.contents.results.get(index)
         if self.is_keyframe(index):
             return np.full(self.source.size, CERTAIN, np.uint8)
-        if not result or self._merges_since(result):
-            return self.result(index).levels[0]
+        if not result or result.objects or self._merges_since(result):
+            return self.result(index).confidence_levels
         levels, strokes = codec.result_levels(self._store.read(result.pixels), self.source.size), self.strokes(index)
         return levels if strokes is None else np.where(strokes == UNTOUCHED, levels, np.uint8(CERTAIN))
 
     def result(self, index: int) -> FrameResult:
-        """The frame's labels and probabilities, with all paint on top."""
+        """The frame's labels, probabilities and objects, with all paint on top."""
         if self.is_keyframe(index):
-            return FrameResult.certain(index, self.labels(index))
+            return FrameResult.certain(index, self.labels(index), self.objects(index))
         result = self.contents.results.get(index)
-        inferred = self.inferred(index, result) if result else FrameResult.unlabelled(index, self.source.size)
+        inferred = self.inferred(index, result)
         if (strokes := self.strokes(index)) is None:
             return inferred
-        return with_paint(inferred, strokes)
+        return with_paint(inferred, strokes, self.stroke_numbers(index))
 
-    def inferred(self, index: int, result: Result) -> FrameResult:
+    def inferred(self, index: int, result: Result | None) -> FrameResult:
         """Any result of the frame, without the strokes made since."""
-        data = self._store.read(result.pixels)
-        return codec.unpack_result(index, data, self.source.size, self._merges_since(result))
+        inferred = FrameResult.unlabelled(index, self.source.size) if result is None else self._classes(index, result)
+        if not self.object_classes:
+            return inferred
+        objects, identity_levels = self._inferred_objects(result)
+        return replace(inferred, objects=objects, identity_levels=identity_levels)
+
+    def _classes(self, index: int, result: Result) -> FrameResult:
+        classes = codec.unpack_result(
+            index, self._store.read(result.pixels), self.source.size, self._merges_since(result)
+        )
+        return (
+            object_codec.with_classes_of(classes, *reclassing) if (reclassing := self._reclassing(result)) else classes
+        )
 
     def _merges_since(self, record: Paint | Result) -> Merges:
         return self.contents.class_list.merges[record.merges_seen :]

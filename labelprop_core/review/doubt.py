@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, ids_in
+from ..labels.arrays import VOID, Mask, ids_in
 from ..labels.result import CERTAIN, FrameResult
 
 _PROBABILITIES = np.arange(CERTAIN + 1) / CERTAIN
@@ -18,13 +18,17 @@ _DOUBTFUL = 0.25  # the chance of being wrong
 
 @dataclass(frozen=True)
 class Region:
-    """A box around doubtful pixels, mostly labelled `class_id`, of which `wrong_pixels` are expected to be wrong."""
+    """A box around doubtful pixels, mostly labelled `class_id`, of which `wrong_pixels` are expected to be wrong.
+
+    `number` is the object there if its identity is more in doubt than its class, and otherwise 0.
+    """
 
     index: int
     rows: slice
     columns: slice
     class_id: int
     wrong_pixels: float
+    number: int = 0
 
 
 def entropy(result: FrameResult) -> NDArray[np.float32]:
@@ -60,11 +64,24 @@ def doubtful_regions(result: FrameResult, limit: int = 5) -> list[Region]:
         rows = slice(top, min(top + height, result.labels.shape[0]))
         columns = slice(left, min(left + width, result.labels.shape[1]))
         class_id = int(np.bincount(sample.labels[parts == part]).argmax())
-        regions.append(Region(result.index, rows, columns, class_id, float(wrong[part])))
+        regions.append(
+            Region(result.index, rows, columns, class_id, float(wrong[part]), _doubtful_object(sample, parts == part))
+        )
     return regions
+
+
+def _doubtful_object(result: FrameResult, pixels: Mask) -> int:
+    if result.objects is None or result.identity_levels is None:
+        return 0
+    if result.identity_levels[pixels].mean() >= result.levels[0][pixels].mean():
+        return 0
+    return int(np.bincount(result.objects[pixels]).argmax())
 
 
 def _sampled(result: FrameResult) -> tuple[FrameResult, int]:
     """An even sample of a large frame's pixels, and the step between them."""
     stride = max(round((result.labels.size / _SAMPLED_PIXELS) ** 0.5), 1)
-    return FrameResult(result.index, result.ids[:, ::stride, ::stride], result.levels[:, ::stride, ::stride]), stride
+    grid, objects, identity = np.s_[..., ::stride, ::stride], result.objects, result.identity_levels
+    if objects is not None and identity is not None:
+        objects, identity = objects[grid], identity[grid]
+    return FrameResult(result.index, result.ids[grid], result.levels[grid], objects, identity), stride

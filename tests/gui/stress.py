@@ -8,6 +8,7 @@ import zlib
 from contextlib import ExitStack, contextmanager
 from unittest.mock import patch
 
+import numpy as np
 from PySide6.QtCore import QEvent, QPointF
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QInputDialog, QMessageBox
@@ -15,7 +16,7 @@ from PySide6.QtWidgets import QApplication, QColorDialog, QDialog, QInputDialog,
 from labelprop.gui.actions import ACTIONS, MENUS
 from labelprop.gui.tools import TOOLS
 from labelprop_core import formats
-from tests.gui.clips import SIZE, sliding_box
+from tests.gui.clips import BOX, SIZE, sliding_box
 from tests.gui.driver import Button, Modifier, drag, mouse, wait_until, wheel
 from tests.videos import write_images, write_video
 
@@ -24,6 +25,7 @@ _LEFT_OUT = {"open", "open_folder", "demo", "save_as", "load_classes", "close", 
 _LEFT_OUT |= {name for name, entry in TOOLS.items() if entry.tool.model}
 _LEAVE_PAINT_ALONE = [action.name for menu in ("Go", "Propagate", "Review", "View") for action in MENUS[menu] if action]
 _OFTEN = ["undo"] * 8 + ["redo"] * 3 + ["propagate", "advance", "stop", "brush", "next_class"] * 3
+_OFTEN += ["new_object", "next_object"] * 5
 
 
 class _Errors(logging.Handler):
@@ -57,6 +59,7 @@ class Monkey:
         self.names = [name for name in ACTIONS if name not in _LEFT_OUT] + _OFTEN
         driver.open(self.video)
         driver.import_masks(self.masks, every=11)
+        self.session.project.set_class_has_objects(BOX)
 
     def run(self, count):
         weights = {
@@ -92,7 +95,10 @@ class Monkey:
         snapshot = self.session.snapshot
         painted = {index: snapshot.labels(index) for index in snapshot.keyframes}
         painted |= {index: snapshot.strokes(index) for index in snapshot.touch_ups}
-        return {index: zlib.crc32(array.tobytes()) for index, array in painted.items()}
+        return {
+            index: zlib.crc32(np.stack([array, *snapshot.paint_numbers(index)]).tobytes())
+            for index, array in painted.items()
+        }
 
     def point(self):
         return self.driver.on_canvas([self.chance.uniform(-10, side + 10) for side in SIZE])

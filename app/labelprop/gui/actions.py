@@ -55,6 +55,22 @@ def _acceptable(window: "Window") -> bool:
     return not _keyframe(window) and window.session.snapshot.state(window.session.index) is not FrameState.UNLABELLED
 
 
+def _countable(window: "Window") -> bool:
+    return window.session.label_class(window.session.choices.class_id).has_objects
+
+
+def _an_object(window: "Window") -> bool:
+    return window.session.choices.number > 0
+
+
+def _found_object(window: "Window") -> bool:
+    return _an_object(window) and window.session.choices.number not in window.session.snapshot.layout.painted_objects
+
+
+def _any_objects(window: "Window") -> bool:
+    return bool(window.session.snapshot.object_classes)
+
+
 def _tool(name: str) -> Action:
     entry = TOOLS[name]
     run, chosen = (lambda w: w.toolbox.pick_up(name)), (lambda w: w.session.choices.tool == name)
@@ -151,8 +167,54 @@ MENUS: dict[str, list[Action | None]] = {
                needs=lambda w: _a_class(w) and len(w.session.snapshot.classes) > 1),
         Action("delete_class", "Delete the class", lambda w: w.classes.delete(), needs=_a_class),
         None,
+        Action("has_objects", "Has objects", lambda w: w.objects.toggle_class_has_objects(), needs=_a_class,
+               checked=_countable, tip="Each thing of this class keeps its own number through the video."),
+        None,
         *(_preset(name, title) for name, title in formats.PRESETS.items()),
         Action("load_classes", "Load a class list…", lambda w: w.exchanging.choose_classes()),
+    ],
+    "Objects": [
+        Action("new_object", "New object", lambda w: w.objects.start(), "Z Ins", "plus", _countable, short="New",
+               tip="What you paint next is a new object of the current class."),
+        Action("no_object", "Paint no object", lambda w: w.session.choose(number=0), "Shift+Z",
+               needs=lambda w: w.session.choices.number),
+        Action("previous_object", "Previous object on this frame", lambda w: w.objects.cycle(-1), "Shift+Up Shift+Q",
+               needs=_any_objects),
+        Action("next_object", "Next object on this frame", lambda w: w.objects.cycle(1), "Shift+Down Shift+W",
+               needs=_any_objects),
+        Action("replace", "Click to select replaces the object's mask",
+               lambda w: w.session.choose(replace=not w.session.choices.replace), "Shift+R",
+               checked=lambda w: w.session.choices.replace),
+        None,
+        Action("object_first", "Go to its first frame", lambda w: w.objects.visit(lambda track: track.frames[0]),
+               "Shift+Home", "ray-start", _an_object),
+        Action("object_doubtful", "Go to its most doubtful frame",
+               lambda w: w.objects.visit(lambda track: track.most_doubtful_frame), "Shift+N", "crosshairs-question",
+               _an_object),
+        Action("object_last", "Go to its last frame", lambda w: w.objects.visit(lambda track: track.frames[-1]),
+               "Shift+End", "ray-end", _an_object),
+        None,
+        Action("confirm_object", "Confirm the new object", lambda w: w.objects.confirm(), "Shift+K", "check",
+               _found_object, short="Confirm", tip="Keep an object that propagation found, and give it a number."),
+        Action("confirm_objects", "Confirm all new objects", lambda w: w.objects.confirm_all(), "Ctrl+Shift+K",
+               needs=_any_objects),
+        Action("name_object", "Name it", lambda w: w.show_objects().rename(), "Shift+F2", needs=_an_object),
+        Action("hide_object", "Hide it", lambda w: w.objects.toggle_hidden(), "H", needs=_an_object,
+               checked=lambda w: w.session.choices.number in w.session.snapshot.hidden_objects),
+        Action("lock_object", "Lock it", lambda w: w.objects.toggle_locked(), "Shift+L", needs=_an_object,
+               checked=lambda w: w.session.choices.number in w.session.snapshot.locked_objects),
+        None,
+        Action("reclass_object", "Change its class…", lambda w: w.objects.change_class(), "Shift+C",
+               needs=lambda w: _an_object(w) and len(w.session.snapshot.classes) > 1),
+        Action("merge_object", "Merge it with another…", lambda w: w.objects.merge(), "Shift+M", needs=_an_object),
+        Action("split_object", "Split it from this frame on", lambda w: w.objects.split(), "Shift+X", needs=_an_object),
+        Action("swap_object", "Swap it with another from this frame on…", lambda w: w.objects.swap(), "Shift+S",
+               needs=_an_object),
+        Action("delete_object", "Delete it on every frame", lambda w: w.objects.delete(), "Shift+Del",
+               needs=_an_object),
+        None,
+        Action("make_objects", "Turn the class's regions into objects", lambda w: w.objects.make_from_regions(),
+               needs=_countable),
     ],
     "Go": [
         Action("previous_frame", "Previous frame", lambda w: w.moving.step(-1), "Left A", "chevron-left"),
@@ -226,10 +288,13 @@ MENUS: dict[str, list[Action | None]] = {
 # fmt: on
 DIGITS = [_digit(place) for place in range(10)]
 ACTIONS = {action.name: action for action in (*(item for menu in MENUS.values() for item in menu if item), *DIGITS)}
+# These are out of sight until a class has objects.
+OF_OBJECTS = {"show_objects", *(action.name for action in MENUS["Objects"] if action)}
 # These leave a half-drawn polygon or stroke alone. Any other action first puts it down.
 KEEP_GESTURE = {
     *(action.name for action in (*MENUS["View"], *DIGITS) if action),
     *("undo", "smaller", "larger", "only_void", "find_class", "previous_class", "next_class", "add_class", "keys"),
+    "replace",
 }
 GESTURES = {
     "1 to 9, 0": "Choose one of the first ten classes",
@@ -244,12 +309,16 @@ GESTURES = {
 }
 
 
-def key_sheet() -> dict[str, list[tuple[str, str]]]:
+def key_sheet(with_objects: bool = True) -> dict[str, list[tuple[str, str]]]:
     """Every key and what it does, by topic."""
     sheet = {
         title: [
-            (" or ".join(action.keys.split()), action.text.rstrip("…")) for action in menu if action and action.keys
+            (" or ".join(action.keys.split()), action.text.rstrip("…"))
+            for action in menu
+            if action and action.keys and (with_objects or action.name not in OF_OBJECTS)
         ]
         for title, menu in MENUS.items()
     }
-    return {"Mouse and gestures": list(GESTURES.items()), **sheet}
+    if with_objects:
+        sheet["Objects"].insert(0, ("Ctrl and click", "Pick the object under the cursor"))
+    return {"Mouse and gestures": list(GESTURES.items()), **{title: keys for title, keys in sheet.items() if keys}}

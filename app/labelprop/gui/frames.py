@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from labelprop_core.labels.arrays import Labels, Picture
+from labelprop_core.labels.arrays import UNTOUCHED, Labels, Picture
+from labelprop_core.labels.objects import ObjectMap
 from labelprop_core.labels.result import CERTAIN, FrameResult
+from labelprop_core.paint import Point
 from labelprop_core.project import Change, Project, Snapshot
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
@@ -22,12 +24,22 @@ class Frame:
     index: int
     picture: Picture
     result: FrameResult
-    has_probabilities: bool  # without them, only the result's labels mean anything
+    has_probabilities: bool  # without them, only the result's labels and objects mean anything
     problem: LabelPropError | None = None  # why the picture is blank
 
     @property
     def labels(self) -> Labels:
         return self.result.labels
+
+    @property
+    def objects(self) -> ObjectMap | None:
+        return self.result.objects
+
+    def like(self, point: Point) -> Labels:
+        """The labels, with UNTOUCHED on every object but the one at this point, so that a fill stops there."""
+        if self.objects is None:
+            return self.labels
+        return np.where(self.objects == self.objects[int(point[0]), int(point[1])], self.labels, np.uint16(UNTOUCHED))
 
 
 def _read(snapshot: Snapshot, index: int, with_probabilities: bool, earlier: Frame | None) -> Frame:
@@ -35,7 +47,8 @@ def _read(snapshot: Snapshot, index: int, with_probabilities: bool, earlier: Fra
         result = snapshot.result(index)
     else:
         labels = snapshot.labels(index)[None]
-        result = FrameResult(index, labels, np.broadcast_to(np.uint8(CERTAIN), labels.shape))
+        levels, objects = np.broadcast_to(np.uint8(CERTAIN), labels.shape), snapshot.objects(index)
+        result = FrameResult(index, labels, levels, objects, None if objects is None else levels[0])
     if earlier:
         return Frame(index, earlier.picture, result, with_probabilities, earlier.problem)
     try:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from labelprop_core.methods import METHODS
 
-from .actions import ACTIONS, KEEP_GESTURE, MENUS, Action
+from .actions import ACTIONS, KEEP_GESTURE, MENUS, OF_OBJECTS, Action
 from .theme import icon
 from .tools import TOOLS
 from .widgets.controls import button, drop_down, label, number, row
@@ -50,9 +50,12 @@ class Menus(QObject):
 
     def refresh(self) -> None:
         window, is_open = self._window, self._session.is_open
+        offers_objects = self._session.offers_objects
+        self.menus["Objects"].menuAction().setVisible(offers_objects)
         for name, action in self.actions.items():
             entry = ACTIONS[name]
-            available = entry.needs is None or is_open
+            action.setVisible(offers_objects or name not in OF_OBJECTS)
+            available = entry.needs is None or (is_open and action.isVisible())
             action.setEnabled(available and (entry.needs is None or bool(entry.needs(window))))
             if entry.checked:
                 action.setChecked(available and bool(entry.checked(window)))
@@ -162,6 +165,12 @@ class Menus(QObject):
         window.classes.add_buttons(button(actions["add_class"]), self._presets)
         class_edits = ("rename", "recolour", "hide", "lock", "merge", "delete")
         window.classes.table.addActions([actions[f"{edit}_class"] for edit in class_edits])
+        window.classes.table.addAction(actions["has_objects"])
+        visits = (button(actions[f"object_{place}"]) for place in ("first", "doubtful", "last"))
+        labelled = (button(actions[name], with_text=True) for name in ("new_object", "confirm_object"))
+        window.object_list.add_buttons(*labelled, None, *visits)
+        object_edits = ("confirm", "name", "hide", "lock", "reclass", "merge", "split", "swap", "delete")
+        window.object_list.table.addActions([actions[f"{edit}_object"] for edit in object_edits])
         frame_edits = ("accept", "copy", "paste", "delete", "make_touch_up", "make_keyframe", "cut", "reviewed")
         selecting = ("select_from", "select_to", "deselect")
         window.transport.timeline.addActions([actions[name] for name in (*frame_edits, *selecting)])

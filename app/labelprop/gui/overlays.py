@@ -1,6 +1,6 @@
 """Turning results into the colours that are drawn over the picture."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeAlias
@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes
-from labelprop_core.labels.classes import LabelClass, colour_table
-from labelprop_core.labels.result import CERTAIN, FrameResult
+from labelprop_core.labels.classes import Colour, LabelClass, colour_table, default_colour
+from labelprop_core.labels.objects import MAX_OBJECT, ObjectMap
+from labelprop_core.labels.result import CERTAIN, FrameResult, joint_levels
 from labelprop_core.review import entropy
 
 Pixels: TypeAlias = NDArray[np.uint32]  # premultiplied 0xAARRGGBB, as Qt draws them
@@ -24,6 +25,7 @@ class Overlay(StrEnum):
     CONFIDENCE = "Confidence"
     ENTROPY = "Entropy"
     DOUBTFUL = "Doubtful pixels"
+    OBJECTS = "Objects"
 
 
 # Each with its direction, chosen so that what needs looking at is bright.
@@ -34,7 +36,9 @@ _COLOUR_MAPS = {
     Overlay.DOUBTFUL: (cv2.COLORMAP_PLASMA, -1),
 }
 VOID_CLASS = LabelClass(VOID, "void", (70, 70, 70))  # how void looks where it must be seen
-_GUIDE = 0x80808080
+_GUIDE, _CHOSEN = 0x80808080, 0xFFFFFFFF
+_OBJECT_COLOURS = np.array([default_colour(place) for place in range(233)], np.uint8)
+_BEHIND_OBJECTS = 0.35  # of the opacity, for classes without objects
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Look:
 
     @property
     def needs_probabilities(self) -> bool:
-        return self.overlay is not Overlay.LABELS
+        return self.overlay in _COLOUR_MAPS
 
     @property
     def greys_the_picture(self) -> bool:
@@ -63,6 +67,17 @@ class Draft:
 
     strokes: Strokes
     solid: bool = False
+
+
+@dataclass(frozen=True)
+class ObjectMarks:
+    hidden: frozenset[int] = frozenset()
+    chosen: int = 0  # it is outlined, and tools paint it
+
+
+def object_colour(number: int) -> Colour:
+    red, green, blue = _OBJECT_COLOURS[number % len(_OBJECT_COLOURS)].tolist()
+    return red, green, blue
 
 
 def colour_scale(overlay: Overlay) -> NDArray[np.uint8]:
@@ -93,8 +108,10 @@ def _borders(labels: Labels, reach: int = 3) -> Array:
 class OverlayPainter:
     """The colour tables of one look and one set of classes."""
 
-    def __init__(self, look: Look, classes: Iterable[LabelClass], hidden: Collection[int], class_id: int) -> None:
-        self._look, self._class_id = look, class_id
+    def __init__(
+        self, look: Look, classes: Collection[LabelClass], hidden: Collection[int], class_id: int, objects: ObjectMarks
+    ) -> None:
+        self._look, self._class_id, self._objects = look, class_id, objects
         colours = colour_table([*classes, VOID_CLASS])
         self._marks, self._fills = _packed(colours, 1), _packed(colours, look.opacity)
         self._lines = self._marks.copy()
@@ -102,35 +119,60 @@ class OverlayPainter:
         if look.overlay is Overlay.DOUBTFUL:
             self._scale = _packed(colour_scale(look.overlay), max(look.opacity, 0.8))
             self._scale[np.arange(256) / CERTAIN >= look.threshold] = 0
-        elif look.overlay is not Overlay.LABELS:
+        elif look.needs_probabilities:
             self._scale = _packed(colour_scale(look.overlay), look.opacity**0.5)
+        elif look.overlay is Overlay.OBJECTS:
+            behind = [each.id for each in classes if not each.has_objects and each.id not in hidden]
+            self._fills[behind] = _packed(colours[behind], look.opacity * _BEHIND_OBJECTS)
+            self._object_fills, self._object_lines = (
+                np.resize(_packed(_OBJECT_COLOURS, opacity), MAX_OBJECT + 1) for opacity in (look.opacity, 1)
+            )
 
     def paint(self, result: FrameResult, draft: Draft | None, regions: Array | None, sample: Sampler) -> Pixels:
         """`regions` is a map of ids whose borders guide a tool."""
         look = self._look
-        labels = sample(result.labels)
+        labels, objects = sample(result.labels), None if result.objects is None else sample(result.objects)
+        if objects is not None and self._objects.hidden:
+            labels = np.where(np.isin(objects, list(self._objects.hidden)), np.uint16(VOID), labels)
         if draft:
             strokes = sample(draft.strokes)
             touched = strokes != UNTOUCHED
             labels = np.where(touched, strokes, labels)
+            if not draft.solid and (objects is not None or self._objects.chosen):
+                numbers = self._objects.chosen * (strokes == self._class_id)
+                objects = np.where(touched, numbers, 0 if objects is None else objects).astype(np.uint16)
         if look.hidden:
             pixels = np.zeros(labels.shape, np.uint32)
-        elif look.overlay is Overlay.LABELS:
+        elif not look.needs_probabilities:
             pixels = np.zeros(labels.shape, np.uint32) if look.outline else self._fills.take(labels)
         else:
             pixels = self._scale.take(self._levels(result, sample))
         if look.outline and not look.hidden:
             borders = _borders(labels)
             pixels[borders] = self._lines[labels[borders]]
+        if objects is not None and not look.hidden:
+            self._add_objects(pixels, objects * (self._lines.take(labels) > 0))
         if regions is not None and not look.hidden:
             pixels[_borders(sample(regions).astype(np.uint16), 2)] = _GUIDE
-        if draft and (draft.solid or look.hidden or look.outline or look.overlay is not Overlay.LABELS):
+        if draft and (draft.solid or look.hidden or look.outline or look.needs_probabilities):
             pixels[touched] = (self._marks if draft.solid else self._fills)[strokes[touched]]
         return pixels
 
+    def _add_objects(self, pixels: Pixels, objects: ObjectMap) -> None:
+        by_object = self._look.overlay is Overlay.OBJECTS
+        if by_object or self._objects.chosen:
+            inside = objects > 0
+            borders = _borders(objects) & inside
+            if by_object:
+                if not self._look.outline:
+                    pixels[inside] = self._object_fills[objects[inside]]
+                pixels[borders] = self._object_lines[objects[borders]]
+            pixels[borders & (objects == self._objects.chosen)] = _CHOSEN
+
     def _levels(self, result: FrameResult, sample: Sampler) -> Array:
         if self._look.overlay in (Overlay.CONFIDENCE, Overlay.DOUBTFUL):
-            return sample(result.levels[0])
+            identity = result.identity_levels
+            return joint_levels(sample(result.levels[0]), None if identity is None else sample(identity))
         seen = FrameResult(result.index, sample(result.ids), sample(result.levels))
         values = entropy(seen) if self._look.overlay is Overlay.ENTROPY else seen.probability(self._class_id)
         return cv2.convertScaleAbs(values, alpha=CERTAIN)

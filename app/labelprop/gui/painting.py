@@ -1,6 +1,7 @@
 """What the tools share: showing paint before it is put down, putting it down, and following up a touch-up."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
 
@@ -13,9 +14,19 @@ from labelprop_core.project import Correction, Delivery
 from labelprop_core.project.quick_fill import quick_fill
 
 from .overlays import Draft
-from .session import Session
+from .session import NEW_OBJECT, Session
 
 Box: TypeAlias = tuple[slice, slice]
+
+
+@dataclass(frozen=True)
+class Ink:
+    """What a tool paints with, and how."""
+
+    class_id: int
+    number: int = 0  # an object's, or NEW_OBJECT
+    only_void: bool = False
+    replaces: bool = False  # the paint is all that the frame shows of the object
 
 
 class Painting(QObject):
@@ -49,16 +60,43 @@ class Painting(QObject):
             self.draft.strokes[region.box][region.mask] = value
             self.changed.emit(region.box)
 
-    def paint(self, region: Region, index: int, class_id: int, only_void: bool, grows: bool) -> None:
-        session = self.session
+    def paint(self, region: Region, index: int, ink: Ink, grows: bool) -> None:
+        project, class_id = self.session.project, ink.class_id
         if not region:
             return
-        if not self._paintable(region, index, only_void):
-            reason = "“Only over void” is on" if only_void else "the class there is locked"
-            session.tell(f"Nothing was painted, because {reason}.")
-            return
-        self.follow_up(session.project.paint(index, region, class_id, only_void=only_void, grows=grows))
-        self.tell_if_hidden(class_id)
+        if not (free := self._paintable(region, index, ink.only_void)):
+            what = "class or object" if self.session.snapshot.locked_objects else "class"
+            reason = "“Only over void” is on" if ink.only_void else f"the {what} there is locked"
+            self.session.tell(f"Nothing was painted, because {reason}.")
+        elif ink.replaces and ink.number > 0:
+            self.put_down(
+                ink,
+                lambda number: project.replace_object(index, free | self._own(region, index, number), class_id, number),
+            )
+        else:
+            paint = partial(project.paint, index, region, class_id, only_void=ink.only_void, grows=grows)
+            self.put_down(ink, lambda number: paint(number=number))
+
+    def _own(self, region: Region, index: int, number: int) -> Region:
+        """The part that is the object already, which it keeps even if only void is painted over."""
+        objects = self.session.snapshot.objects(index)
+        return (
+            Region.empty()
+            if objects is None
+            else Region.of(region.mask & (objects[region.box] == number), region.top, region.left)
+        )
+
+    def put_down(self, ink: Ink, edit: Callable[[int], Correction | None]) -> None:
+        """Make an edit, given the number of its object. Painting a found object confirms it first."""
+        session, number = self.session, ink.number
+        if number == NEW_OBJECT:
+            number = session.project.new_object_number()
+        elif number and number not in session.snapshot.layout.painted_objects:
+            [number] = session.confirm(number)
+        self.follow_up(edit(number))
+        if ink.number == session.choices.number == NEW_OBJECT:
+            session.choose_object(number)
+        self._tell_if_hidden(ink.class_id, number)
 
     def follow_up(self, correction: Correction | None) -> None:
         """Have paint take effect on its own frame, at once."""
@@ -71,11 +109,14 @@ class Painting(QObject):
         if correction:
             self.session.jobs.start("touch-up", lambda _: correction.effect(), done, title="Touching up")
 
-    def tell_if_hidden(self, class_id: int) -> None:
+    def _tell_if_hidden(self, class_id: int, number: int) -> None:
         session = self.session
         if class_id in session.snapshot.hidden:
             show = {"Show it": lambda: session.project.hide_class(class_id, False)}
             session.tell(f"You painted “{session.class_name(class_id)}”, which is hidden.", show)
+        elif number in session.snapshot.hidden_objects:
+            show = {"Show it": lambda: session.project.hide_object(number, False)}
+            session.tell(f"You painted “{session.object_name(number)}”, which is hidden.", show)
 
     def fill(self, strokes: Strokes, put_down: Callable[[Labels], None], earlier: Labels | None = None) -> None:
         """Grow strokes over this frame, on a worker. It is dropped if the frame is edited meanwhile."""
@@ -109,6 +150,9 @@ class Painting(QObject):
         return True
 
     def _paintable(self, region: Region, index: int, only_void: bool) -> Region:
-        session = self.session
-        labels = session.frames.now().labels if index == session.index else session.snapshot.labels(index)
-        return paintable(region, labels, session.snapshot.locked, only_void)
+        session, now = self.session, self.session.snapshot
+        if index != session.index:
+            return now.paintable(index, region, only_void)
+        frame = session.frames.now()
+        region = paintable(region, frame.labels, now.locked, only_void)
+        return region if frame.objects is None else paintable(region, frame.objects, now.locked_objects)

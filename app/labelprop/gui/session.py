@@ -14,24 +14,28 @@ from labelprop_core.labels.classes import LabelClass
 from labelprop_core.media import SourceOverwritten
 from labelprop_core.methods import DEFAULT_METHOD
 from labelprop_core.motion import Footage
-from labelprop_core.project import Change, NotSaved, Project, Snapshot
+from labelprop_core.project import Change, NotSaved, Project, Snapshot, Track
 from labelprop_core.runtime.errors import LabelPropError
 
 from .frames import Frame, FrameReader
 from .jobs import Jobs
 from .log import log_file
-from .overlays import VOID_CLASS, Look
+from .overlays import VOID_CLASS, Look, Overlay
 from .settings import Settings
+
+NEW_OBJECT = -1  # it gets its number when it is first painted
 
 
 @dataclass(frozen=True)
 class Choices:
     tool: str = "brush"
     class_id: int = VOID
+    number: int = 0  # the object that tools paint, which is of that class; 0 for none
     size: int = 20  # the brush's width in the picture's pixels
     tolerance: int = 20
     spacing: int = 24
     only_void: bool = False
+    replace: bool = False  # a selection becomes the object's whole mask on the frame
     group: int = 5
     method: str = DEFAULT_METHOD
     curve_follows_class: bool = False
@@ -45,6 +49,14 @@ class Notice:
     offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     is_problem: bool = False
     stays: bool = False  # until it is dismissed, as the annotator may have been looking elsewhere
+
+
+@dataclass(frozen=True)
+class ObjectRequest:
+    """A command that waits for the annotator to click a second object."""
+
+    prompt: str
+    then: Callable[[int], object]
 
 
 class Session(QObject):
@@ -72,6 +84,7 @@ class Session(QObject):
         self.look = Look()
         self.selection: range | None = None
         self.playing = False
+        self.request: ObjectRequest | None = None
         self._project: Project | None = None
         self._has_classes = False
         self._problems_told: set[str] = set()
@@ -112,6 +125,59 @@ class Session(QObject):
     def label_class(self, class_id: int) -> LabelClass:
         return next((each for each in self.snapshot.classes if each.id == class_id), VOID_CLASS)
 
+    @property
+    def offers_objects(self) -> bool:
+        """Whether the window shows anything about objects."""
+        return self.is_open and any(each.has_objects for each in self.snapshot.classes)
+
+    @property
+    def track(self) -> Track | None:
+        """The chosen object's, unless it is still to be painted."""
+        return self.snapshot.tracks.get(self.choices.number) if self.is_open and self.choices.number > 0 else None
+
+    @property
+    def number_to_paint(self) -> int:
+        return self.project.new_object_number() if self.choices.number == NEW_OBJECT else self.choices.number
+
+    def object_name(self, number: int) -> str:
+        track = self.snapshot.tracks.get(number)
+        return self.track_name(track) if track else f"object {number}"
+
+    def track_name(self, track: Track) -> str:
+        class_name = self.class_name(track.class_id)
+        name = f"new {class_name}" if track.is_found else f"{class_name} {track.number}"
+        return f"{name}: {track.name}" if track.name else name
+
+    def choose_object(self, number: int) -> None:
+        if track := self.snapshot.tracks.get(number):
+            self.choose(class_id=track.class_id, number=number)
+
+    def click_object(self, number: int) -> None:
+        """Choose it, or hand it to the command that waits for one."""
+        if request := self.request:
+            self.drop_request()
+            request.then(number)
+        else:
+            self.choose_object(number)
+
+    def ask_for_object(self, prompt: str, then: Callable[[int], object]) -> None:
+        self.request = ObjectRequest(f"{prompt}, in the picture or the list. Esc cancels.", then)
+        self.tell(self.request.prompt)
+
+    def drop_request(self) -> bool:
+        """Returns whether there was one."""
+        request, self.request = self.request, None
+        if request:
+            self.chosen.emit()
+        return request is not None
+
+    def confirm(self, *numbers: int) -> list[int]:
+        """Confirm found objects and return their new numbers. The chosen one stays chosen."""
+        chosen, confirmed = self.choices.number, self.project.confirm_objects(*numbers)
+        if chosen in numbers:
+            self.choose_object(confirmed[numbers.index(chosen)])
+        return confirmed
+
     def open(self, project: Project, index: int = 0) -> None:
         self.close()
         self._project, self.footage = project, Footage(project.source)
@@ -123,9 +189,12 @@ class Session(QObject):
         self.choices = replace(
             self.choices,
             class_id=classes[0].id if classes else VOID,
+            number=0,
             size=max(2, side // 80),
             spacing=max(8, side // 36),
         )
+        if not self.snapshot.object_classes and self.look.overlay is Overlay.OBJECTS:
+            self.look = replace(self.look, overlay=Overlay.LABELS)
         self._ask_for(self.index)
         self._announce()
 
@@ -135,7 +204,7 @@ class Session(QObject):
         self.jobs.shut_down()
         if self._project is not None:
             project, self._project = self._project, None
-            self.selection, self.playing = None, False
+            self.selection, self.playing, self.request = None, False, None
             self._problems_told.clear()
             self.frames.deleteLater()
             project.close()
@@ -163,6 +232,10 @@ class Session(QObject):
             self.moved.emit()
 
     def choose(self, **changes: Any) -> None:
+        """Choosing a class alone chooses no object."""
+        if "class_id" in changes:
+            changes.setdefault("number", 0)
+            self.request = None
         self.choices = replace(self.choices, **changes)
         self.chosen.emit()
 
@@ -227,6 +300,23 @@ class Session(QObject):
         are_the_first, self._has_classes = ids and not self._has_classes, bool(ids)
         if are_the_first or self.choices.class_id not in (*ids, VOID):
             self.choose(class_id=ids[0] if ids else VOID)
+        self._follow_objects(change)
         self.edited.emit()
         if change.of_paint:
             self.paint_changed.emit()
+
+    def _follow_objects(self, change: Change) -> None:
+        """An edit or an undo may have removed the chosen object, or changed its class."""
+        number, class_id = self.choices.number, self.choices.class_id
+        if change.of_paint:
+            self.drop_request()
+        if number == NEW_OBJECT:
+            if not self.label_class(class_id).has_objects:
+                self.choose(number=0)
+        elif number and self.snapshot.layout.painted_objects.get(number) != class_id:
+            if not (track := self.track):
+                self.choose(number=0)
+            elif track.class_id != class_id:
+                self.choose_object(number)
+        if self.look.overlay is Overlay.OBJECTS and not self.offers_objects:
+            self.set_look(overlay=Overlay.LABELS)

@@ -45,6 +45,7 @@ STATE_COLOURS = {
     FrameState.STALE: "#e0663c",
     FrameState.UNLABELLED: "#7a818d",
 }
+ATTENTION = "#e8a013"
 _ROLES = {
     "window": ("Window", "AlternateBase", "ToolTipBase"),
     "base": ("Base",),
@@ -105,8 +106,20 @@ def icon(name: str, colour: str | None = None, when_on: str | None = None) -> QI
     )
 
 
+def _faint() -> str:
+    return QApplication.palette().placeholderText().color().name()
+
+
+def eye_icon(hidden: bool) -> QIcon:
+    return icon("eye-off") if hidden else icon("eye-outline", _faint())
+
+
+def lock_icon(locked: bool) -> QIcon:
+    return icon("lock", ATTENTION) if locked else icon("lock-open-variant-outline", _faint())
+
+
 def swatch(colour: Colour) -> QIcon:
-    """A class's colour, which stays the same when its row is selected."""
+    """A class's or an object's colour, which stays the same when its row is selected."""
     pixmap = QPixmap(32, 32)
     pixmap.fill(QColor(*colour))
     result = QIcon(pixmap)

@@ -89,6 +89,9 @@ def _exercise(method: str) -> None:
     for keyframes in ({0: scene.truth[0], 3: scene.truth[3]}, {}):
         for result in propagate(scene.frames, keyframes, strokes=strokes, method=method):
             enlarge(result, (96, 144))
+    assert scene.objects
+    objects = {index: scene.objects[index] for index in (0, 4)}
+    list(propagate(scene.frames, {0: scene.truth[0]}, strokes=strokes, objects=objects, method=method))
     fill_from_scribbles(scene.frames[4], strokes[4])
     touchup.warm_up()
 

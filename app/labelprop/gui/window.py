@@ -13,6 +13,7 @@ from .commands.documents import Documents
 from .commands.editing import Editing
 from .commands.exchanging import Exchanging
 from .commands.moving import Moving
+from .commands.objects import ObjectCommands
 from .commands.propagating import Propagating
 from .commands.reviewing import Reviewing
 from .looking_ahead import LookingAhead
@@ -28,6 +29,7 @@ from .widgets.controls import label
 from .widgets.distribution import DistributionChart
 from .widgets.exchange import ExportDialog, ImportDialog
 from .widgets.inspector import Inspector
+from .widgets.objects import ObjectsPanel
 from .widgets.sheets import KeySheet
 from .widgets.status import StatusBar
 from .widgets.toast import Toast
@@ -48,11 +50,13 @@ class Window(QMainWindow):
     editing: Editing
     exchanging: Exchanging
     moving: Moving
+    objects: ObjectCommands
     propagating: Propagating
     reviewing: Reviewing
     updating: Updating
     canvas: Canvas
     classes: ClassesPanel
+    object_list: ObjectsPanel
     transport: Transport
 
     def __init__(self) -> None:
@@ -70,6 +74,8 @@ class Window(QMainWindow):
         self.propagating = Propagating(session, self.models, self.updating)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.classes, self.inspector = ClassesPanel(session), Inspector(session)
+        self.objects = ObjectCommands(session, self)
+        self.object_list = ObjectsPanel(session, self.objects)
         self.distribution = DistributionChart(session, self.canvas)
         self.inspector.add_chart(self.distribution)
         self.menus = Menus(self)
@@ -80,6 +86,7 @@ class Window(QMainWindow):
         self._assemble_docks()
         self.canvas.escaped.connect(self.propagating.cancel)
         self.classes.finished.connect(self.canvas.setFocus)
+        self.object_list.finished.connect(self.canvas.setFocus)
         self.setFocusProxy(self.canvas)
         self.setAcceptDrops(True)
         self.setWindowIcon(icon("layers-triple", "#3d8bfd"))
@@ -89,7 +96,9 @@ class Window(QMainWindow):
         self.restoreGeometry(self._saved("geometry"))
         self._default_layout = self.saveState()
         self._showing_project = False
+        self._objects_shown = False, False  # whether a class has objects, and whether any is painted
         session.opened.connect(self._show_page)
+        session.edited.connect(self._follow_objects)
         self._show_page()
 
     def open_path(self, path: Path) -> None:
@@ -108,7 +117,7 @@ class Window(QMainWindow):
         ImportDialog(self.session, self.exchanging, self, path).open()
 
     def show_keys(self) -> None:
-        KeySheet(key_sheet(), self).show()
+        KeySheet(key_sheet(self.session.offers_objects), self).show()
 
     def show_about(self) -> None:
         text = f"LabelProp {version('labelprop')}\n\nFree software under the GNU GPL, version 3 or later."
@@ -118,6 +127,11 @@ class Window(QMainWindow):
         self._docks["Classes"].show()
         self._docks["Classes"].raise_()
         return self.classes
+
+    def show_objects(self) -> ObjectsPanel:
+        self._docks["Objects"].show()
+        self._docks["Objects"].raise_()
+        return self.object_list
 
     def set_theme(self, name: str) -> None:
         self.theme = name
@@ -131,6 +145,7 @@ class Window(QMainWindow):
             [self._docks["Classes"]], [self.fontMetrics().averageCharWidth() * 38], Qt.Orientation.Horizontal
         )
         self.resizeDocks([self._docks["Timeline"], self._docks["Overlay"]], [1, 1], Qt.Orientation.Vertical)
+        self._follow_objects(anew=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -178,6 +193,7 @@ class Window(QMainWindow):
         for title, panel, area in (
             ("Classes", self.classes, Area.RightDockWidgetArea),
             ("Overlay", self.inspector, Area.RightDockWidgetArea),
+            ("Objects", self.object_list, Area.RightDockWidgetArea),
             ("Timeline", self.transport, Area.BottomDockWidgetArea),
         ):
             self._docks[title] = dock = QDockWidget(title, self)
@@ -187,6 +203,23 @@ class Window(QMainWindow):
             dock.toggleViewAction().setText(f"{title} panel")
             self.addDockWidget(area, dock)
             self.menus.menus["View"].insertAction(self.menus.actions["reset_layout"], dock.toggleViewAction())
+        self._docks["Objects"].hide()
+
+    def _follow_objects(self, anew: bool = False) -> None:
+        """Their panel comes with the first class that has objects, and comes to the front with the first object."""
+        dock, overlay, offered = self._docks["Objects"], self._docks["Overlay"], self.session.offers_objects
+        state = offered, offered and bool(self.session.snapshot.object_classes)
+        if anew or state != self._objects_shown:
+            if state[1] and not anew:
+                self.resizeDocks([self._docks["Classes"], overlay, dock], [100] * 3, Qt.Orientation.Vertical)
+            self._objects_shown = state
+            if self.dockWidgetArea(dock) == self.dockWidgetArea(overlay) and not (
+                dock.isFloating() or overlay.isFloating()
+            ):
+                self.tabifyDockWidget(overlay, dock)
+            dock.setVisible(offered)
+            dock.toggleViewAction().setVisible(offered)
+            (dock if state[1] else overlay).raise_()
 
     def _show_page(self) -> None:
         """The panels go with the editor, and come back where they were."""
@@ -199,6 +232,7 @@ class Window(QMainWindow):
             self.setWindowTitle(f"{source_title(session.source_path)} - LabelProp")
             if not self.restoreState(self._saved("layout")):
                 self.reset_layout()
+            self._follow_objects(anew=True)
             self.canvas.setFocus()
         else:
             self.setWindowTitle("LabelProp")

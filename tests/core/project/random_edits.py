@@ -18,6 +18,10 @@ def random_edit(project, random, deliveries):
     one, other = random.choice(ids), random.choice(ids)
     region = block(random.randrange(10), random.randrange(10), random.randint(1, 10), random.randint(1, 20))
 
+    numbers = [*project.snapshot().tracks] or [1]
+    number, other_number = random.choice(numbers), random.choice(numbers)
+    own_class = project.snapshot().layout.painted_objects.get(number, one)
+
     def start(run):
         deliveries.extend(worked(run))
 
@@ -47,6 +51,16 @@ def random_edit(project, random, deliveries):
         (1, lambda: project.merge_class(one, other) if frame % 2 else project.delete_class(one)),
         (1, lambda: random.choice([project.add_cut, project.remove_cut])(frame)),
         (1, lambda: project.set_reviewed([frame, other_frame], random.random() < 0.7)),
+        (3, lambda: project.paint(frame, region, one, number=project.new_object_number(), grows=frame % 2)),
+        (1, lambda: project.scribble(frame, region, one, project.new_object_number())),
+        (1, lambda: project.replace_object(frame, region, own_class, number)),
+        (1, lambda: project.set_class_has_objects(one, random.random() < 0.7)),
+        (1, lambda: random.choice([project.lock_object, project.hide_object])(number, random.random() < 0.4)),
+        (1, lambda: project.confirm_objects(*project.snapshot().tracks.found)),
+        (1, lambda: project.change_object_class(number, one) if frame % 3 else project.delete_object(number)),
+        (1, lambda: project.merge_objects(number, other_number)),
+        (1, lambda: project.split_object(number, frame)),
+        (1, lambda: project.swap_objects(number, other_number, frame)),
         (2, project.undo),
         (1, project.redo),
     ]

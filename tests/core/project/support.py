@@ -1,10 +1,13 @@
 """A tiny source, and stand-ins for workers, so that the document is tested apart from any method."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from labelprop_core.formats.labelling import FrameState
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.labels.classes import default_classes
+from labelprop_core.labels.objects import MAX_OBJECT
 from labelprop_core.labels.result import FrameResult
 from labelprop_core.media import ArraySource
 from labelprop_core.paint import Region
@@ -44,7 +47,12 @@ def worked(run):
     for section in run.sections:
         for index in sorted(set(section.frames) & set(run.frames)):
             nearest = min(section.span.anchors or section.stroked, key=lambda painted: abs(painted - index))
-            yield run.pack(guess(index, run.snapshot.labels(nearest)))
+            result, objects = guess(index, run.snapshot.labels(nearest)), run.snapshot.objects(nearest)
+            if objects is not None:
+                found = (objects == 0) & np.isin(result.labels, list(run.snapshot.object_classes))
+                objects = np.where(found, MAX_OBJECT - result.labels, objects).astype(np.uint16)
+                result = replace(result, objects=objects, identity_levels=np.where(found, 170, 255).astype(np.uint8))
+            yield run.pack(result)
 
 
 def complete(project, run):
@@ -68,7 +76,11 @@ def everything(now):
     return {
         "classes": (tuple(now.classes), now.locked, now.hidden),
         "marks": (now.states().tolist(), now.keyframes, now.touch_ups, now.cuts, now.reviewed),
-        "results": [(result.ids.tobytes(), result.levels.tobytes()) for result in results],
+        "results": [
+            [None if part is None else part.tobytes() for part in (r.ids, r.levels, r.objects, r.identity_levels)]
+            for r in results
+        ],
+        "objects": (now.contents.objects, [(n, t.class_id, t.frames.tolist()) for n, t in now.tracks.items()]),
         "strokes": [None if painted is None else painted.tobytes() for painted in strokes],
         "scribbles": [None if (each := now.scribbles(i)) is None else each.tobytes() for i in range(len(now.source))],
         "selections": [None if (each := now.selections(i)) is None else each.tobytes() for i in range(len(now.source))],

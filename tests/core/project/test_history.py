@@ -6,10 +6,20 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from labelprop_core.labels.objects import object_areas
 from labelprop_core.labels.result import FrameResult
 from labelprop_core.project import Project
 from tests.core.project.random_edits import FRAMES, random_edit
 from tests.core.project.support import block, complete, everything, guess, halves, new_project, timeline
+
+
+def check_objects(now):
+    """The tracks list what the pixels show, and each object has one class."""
+    for index in range(FRAMES * bool(now.object_classes)):
+        labels, objects = now.labels(index), now.objects(index)
+        assert np.array_equal(objects, now.result(index).objects)
+        for number, class_id in object_areas(labels, objects):
+            assert index in now.tracks[number].frames and class_id == now.tracks[number].class_id
 
 
 @given(st.integers(0, 2**32), st.integers(0, 30), st.integers(1, 80))
@@ -26,6 +36,7 @@ def test_any_edits_undone_restore_the_start_and_redone_the_end(tmp_path_factory,
         for _ in range(edits):
             random_edit(project, random, deliveries)
             timeline(project)
+        check_objects(project.snapshot())
         end = everything(project.snapshot())
         assert everything(first) == start
         while project.undo_name:

@@ -41,17 +41,22 @@ class Exchanging:
     def _legend(self) -> Sequence[LabelClass]:
         """The project's classes, with the mask values that the last loaded list gives them while it still fits."""
         classes = self._session.snapshot.classes
-        if not set(self._loaded) <= set(classes):
+        loaded, own = ({(each.id, each.name, each.colour): each for each in part} for part in (self._loaded, classes))
+        if not loaded.keys() <= own.keys():
             return classes
-        return self._loaded.extended(each for each in classes if each not in self._loaded)
+        return self._loaded.extended(each for key, each in own.items() if key not in loaded)
 
-    def import_keyframes(self, path: Path, every: int = 1) -> None:
+    def import_keyframes(self, path: Path, every: int = 1, match_objects: bool = False) -> None:
         session, project, classes = self._session, self._session.project, self._legend()
 
         def work(control: Control) -> _Imported:
             with formats.read_keyframes(path, project.source, classes or None, control.part(0, 0.5)) as masks:
                 taken = ByFrame(sorted(masks)[::every], masks.__getitem__)
-                return project.prepare_keyframes(taken, control.part(0.5, 1)), masks.classes
+                match = match_objects or not masks.objects_are_linked
+                reading = control.part(0.5, 1)
+                return project.prepare_keyframes(
+                    taken, reading, objects=masks.objects, match_objects=match
+                ), masks.classes
 
         def done(imported: _Imported) -> None:
             keyframes, their_classes = imported
@@ -60,7 +65,11 @@ class Exchanging:
             project.import_keyframes(keyframes, their_classes)
             session.go_to(min(keyframes))
             warning = f" They replace your paint on {counted(replaced, 'frame')}; Undo brings it back." * bool(replaced)
-            session.tell(f"Imported {counted(len(keyframes), 'keyframe')}.{warning}")
+            numbers = set().union(
+                *map(session.snapshot.tracks.on_frame, (i for i in keyframes if keyframes[i].objects))
+            )
+            objects = f" with {counted(len(numbers), 'object')}" * bool(numbers)
+            session.tell(f"Imported {counted(len(keyframes), 'keyframe')}{objects}.{warning}")
 
         session.jobs.start("files", work, done, title="Importing")
 

@@ -104,6 +104,8 @@ class Propagating(QObject):
             text += f" Labels never cross a cut, so {frame_range(bare[0])}{more} stay void until they have paint."
             offers["Go there"] = partial(session.go_to, bare[0].start)
         elif run.frames:
+            if found := session.snapshot.tracks.found:
+                text += f" Found {counted(len(found), 'new object')} for you to confirm."
             text += " Press N to see the most doubtful region."
         else:
             offers["Propagate them again"] = partial(self.propagate, redo=True)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QRectF
 
 from labelprop_core import review
 from labelprop_core.formats.labelling import FrameState
-from labelprop_core.project import Snapshot
+from labelprop_core.project import Snapshot, Track
 from labelprop_core.runtime.control import Control
 
 from ..session import Session
@@ -96,11 +96,24 @@ class Reviewing(QObject):
             region = tour.seen[-1]
             labelled = f"labelled “{self._session.class_name(region.class_id)}”"
             remark = f"Frame {region.index}: about {region.wrong_pixels:,.0f} pixels here, {labelled}, may be wrong."
+            if track := self._session.snapshot.tracks.get(region.number):
+                remark = self._about_identity(region.index, track)
+                self._session.choose_object(track.number)
             self._visit(region.index, _area(region), remark)
         elif earlier:
             self._session.tell("That was the last doubtful region. Press N to go round again.")
         else:
             self._session.tell("Nothing is doubtful: no propagated frame is waiting for review.")
+
+    def _about_identity(self, index: int, track: Track) -> str:
+        name = self._session.track_name(track)
+        if track.is_found:
+            return (
+                f"Frame {index}: a “{name}”. Shift+K confirms it, and Shift+M merges it with an object that you know."
+            )
+        return (
+            f"Frame {index}: this may not be “{name}”. Shift+S swaps two objects from here on, and Shift+X splits one."
+        )
 
     def _suggest(self, index: int | None) -> None:
         if index is None:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from labelprop_core.features.models import ModelSpec
 from labelprop_core.paint import Point, Region
 
-from ..painting import Painting
+from ..painting import Ink, Painting
 from ..viewport import Viewport
 
 
@@ -76,6 +76,12 @@ class Tool:
         return self.session.choices.only_void and "only_void" in self.options
 
     @property
+    def ink(self) -> Ink:
+        choices = self.session.choices
+        number = choices.number if self.class_id == choices.class_id else 0
+        return Ink(self.class_id, number, self.only_void, choices.replace and "replace" in self.options)
+
+    @property
     def size(self) -> tuple[int, int]:
         return self.session.project.source.size
 
@@ -83,7 +89,7 @@ class Tool:
         return 0 <= point[0] < self.size[0] and 0 <= point[1] < self.size[1]
 
     def paint(self, region: Region, grows: bool = False) -> None:
-        self.painting.paint(region, self.session.index, self.class_id, self.only_void, grows)
+        self.painting.paint(region, self.session.index, self.ink, grows)
 
 
 def on_screen(point: Point, viewport: Viewport) -> QPointF:

@@ -12,7 +12,7 @@ class Fill(Tool):
     def press(self, pointer: Pointer) -> None:
         if self.is_inside(pointer.point):
             frame = self.session.frames.now()
-            region = flood_fill(frame.picture, pointer.point, self.session.choices.tolerance, frame.labels)
+            region = flood_fill(frame.picture, pointer.point, self.session.choices.tolerance, frame.like(pointer.point))
             self.paint(region)
 
 
@@ -22,7 +22,7 @@ class Relabel(Tool):
 
     def press(self, pointer: Pointer) -> None:
         if self.is_inside(pointer.point):
-            self.paint(connected_region(self.session.frames.now().labels, pointer.point))
+            self.paint(connected_region(self.session.frames.now().like(pointer.point), pointer.point))
 
 
 class Picker(Tool):
@@ -32,5 +32,10 @@ class Picker(Tool):
 
     def press(self, pointer: Pointer) -> None:
         if self.is_inside(pointer.point):
-            row, column = map(int, pointer.point)
-            self.session.choose(class_id=int(self.session.frames.now().labels[row, column]))
+            session, frame, pixel = self.session, self.session.frames.now(), tuple(map(int, pointer.point))
+            if number := 0 if frame.objects is None else int(frame.objects[pixel]):
+                session.click_object(number)
+            elif session.request:
+                session.tell(f"There is no object there. {session.request.prompt}")
+            else:
+                session.choose(class_id=int(frame.labels[pixel]))

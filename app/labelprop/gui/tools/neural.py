@@ -76,6 +76,7 @@ def _borders_of(region: Region) -> QPainterPath:
 class ClickToSelect(Tool):
     hint = "Click the object or drag a box around it. A right click leaves a part out. Enter paints it."
     model = neural.SAM
+    options = ("only_void", "replace")
     uses_right_button = True
 
     def __init__(self, painting: Painting) -> None:
@@ -124,11 +125,11 @@ class ClickToSelect(Tool):
         if selected is not None:
             self.paint(selected)
         elif asking:
-            index, class_id, only_void = session.index, self.class_id, self.only_void
+            index, ink = session.index, self.ink
             session.jobs.start(
                 "selection",
                 asking,
-                lambda region: self.painting.paint(region, index, class_id, only_void, grows=False),
+                lambda region: self.painting.paint(region, index, ink, grows=False),
                 title="Painting the selection",
             )
 

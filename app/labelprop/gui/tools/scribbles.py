@@ -3,7 +3,7 @@
 from functools import partial
 
 from labelprop_core.labels.arrays import VOID
-from labelprop_core.paint import Region, paintable
+from labelprop_core.paint import Region
 from labelprop_core.project.quick_fill import can_fill
 
 from ..overlays import Draft
@@ -25,8 +25,8 @@ class Scribbles(Brush):
 
     def put_down(self, stroke: Region, plain: bool) -> None:
         session, index = self.session, self.session.index
-        labels, locked = session.frames.now().labels, session.snapshot.locked
-        if (plain and session.project.takes_touch_ups(index)) or not paintable(stroke, labels, locked):
+        labels = session.frames.now().labels
+        if (plain and session.project.takes_touch_ups(index)) or not session.snapshot.paintable(index, stroke):
             super().put_down(stroke, plain)
         elif session.snapshot.is_keyframe(index) and session.snapshot.scribbles(index) is None and VOID not in labels:
             super().put_down(stroke, plain)
@@ -34,8 +34,7 @@ class Scribbles(Brush):
                 "Only the stroke was painted: scribbles fill void, and this keyframe has none. Erase a part first."
             )
         else:
-            self.painting.follow_up(session.project.scribble(index, stroke, self.class_id))
-            self.painting.tell_if_hidden(self.class_id)
+            self.painting.put_down(self.ink, partial(session.project.scribble, index, stroke, self.class_id))
             self._fill_keyframe()
         self.refresh()
 

@@ -49,7 +49,7 @@ class Toolbox(QObject):
             switch()
 
     def press(self, pointer: Pointer, pick_class: bool = False) -> None:
-        tool = self._tools["picker"] if pick_class else self.tool
+        tool = self._tools["picker"] if pick_class or self._session.request else self.tool
         if self._pressed or (pointer.secondary and not tool.uses_right_button):
             return
         self._session.set_playing(False)
@@ -80,7 +80,7 @@ class Toolbox(QObject):
 
     def cancel(self) -> bool:
         self._pressed = None
-        cancelled = self.tool.cancel()
+        cancelled = self.tool.cancel() or self._session.drop_request()
         self._gesture_changed()
         return cancelled
 

@@ -21,6 +21,7 @@ from ..tools.base import Pointer, trace
 from ..tools.toolbox import Toolbox
 from ..viewport import Viewport
 from .layers import Layers
+from .object_tags import ObjectTags
 
 Button, Key, Modifier = Qt.MouseButton, Qt.Key, Qt.KeyboardModifier
 _MARGIN = 0.015  # of the picture, so that its edges can be painted from outside
@@ -35,6 +36,7 @@ class Canvas(QWidget):
         self.viewport = Viewport()
         self._session, self._toolbox = session, toolbox
         self._layers = Layers(session, toolbox.painting)
+        self.tags = ObjectTags(session)
         self._fitted = True
         self._pointed_at = -1, QRectF()  # a frame, and the part of it to draw a box around
         self._mouse: QPointF | None = None
@@ -121,6 +123,7 @@ class Canvas(QWidget):
             if self._session.shown:
                 self._layers.draw(painter, self.viewport, self.size(), self.devicePixelRatioF())
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.tags.draw(painter, self.viewport)
                 self._draw_box(painter)
                 pointer = None if self._mouse is None or self._space_is_down else self._pointer(self._mouse)
                 self._toolbox.tool.draw(painter, self.viewport, pointer)

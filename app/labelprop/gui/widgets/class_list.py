@@ -10,7 +10,7 @@ from labelprop_core.labels.classes import LabelClass
 
 from ..overlays import VOID_CLASS
 from ..session import Session
-from ..theme import icon, swatch
+from ..theme import eye_icon, lock_icon, swatch
 from .controls import tooltip
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
@@ -71,6 +71,7 @@ class ClassList(QAbstractTableModel):
             return QGuiApplication.palette().placeholderText()
         if role == Role.ToolTipRole:
             about = "Belongs to no class" if each.id == VOID else f"{each.name} (id {each.id})"
+            about += ", which has objects" * each.has_objects
             return tooltip({SHOWN: "Show or hide", LOCKED: "Lock: nothing paints over this class"}.get(column, about))
         return None
 
@@ -86,7 +87,4 @@ class ClassList(QAbstractTableModel):
             return swatch(each.colour)
         if column == KEY or each.id == VOID:
             return None
-        faint = QGuiApplication.palette().placeholderText().color().name()
-        if column == SHOWN:
-            return icon("eye-off") if each.id in self._hidden else icon("eye-outline", faint)
-        return icon("lock", "#e8a013") if each.id in self._locked else icon("lock-open-variant-outline", faint)
+        return eye_icon(each.id in self._hidden) if column == SHOWN else lock_icon(each.id in self._locked)

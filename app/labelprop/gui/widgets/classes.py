@@ -7,7 +7,6 @@ from PySide6.QtGui import QAction, QColor, QKeySequence
 from PySide6.QtWidgets import (
     QColorDialog,
     QHBoxLayout,
-    QHeaderView,
     QInputDialog,
     QLineEdit,
     QTableView,
@@ -20,7 +19,7 @@ from labelprop_core.labels.classes import LabelClass
 
 from ..session import Session
 from .class_list import LOCKED, NAME, SHOWN, ClassList
-from .controls import label, letting_commands_through
+from .controls import label, letting_commands_through, row_table
 
 
 class ClassesPanel(QWidget):
@@ -120,19 +119,7 @@ class ClassesPanel(QWidget):
         return self._session.label_class(self._session.choices.class_id)
 
     def _make_table(self) -> QTableView:
-        table = QTableView(showGrid=False, wordWrap=False)
-        table.setModel(self._model)
-        table.setAutoScroll(False)
-        table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.setEditTriggers(QTableView.EditTrigger.DoubleClicked)
-        table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        for header in (table.horizontalHeader(), table.verticalHeader()):
-            header.hide()
-            header.setMinimumSectionSize(1)
-            header.setDefaultSectionSize(self.fontMetrics().height() + 8)
-        table.horizontalHeader().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        table = row_table(self._model)
         table.pressed.connect(self._on_pressed)
         table.itemDelegate().closeEditor.connect(self.finished)
         return table

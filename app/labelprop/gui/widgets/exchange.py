@@ -177,6 +177,7 @@ class ImportDialog(_PathDialog):
         super().__init__(parent, "Import keyframes", "Import")
         self._exchanging = exchanging
         self.every = QSpinBox(minimum=1, maximum=100_000)
+        self.match = QCheckBox("Match objects by their motion, whatever numbers the files give them")
         kinds = "Annotations (*.png *.zip *.json *.xml);;All files (*)"
         folder = self.browser("Folder…", lambda: ask_for_folder(session.settings, "Import a folder of masks"))
         file = self.browser("File…", lambda: ask_for_file(session.settings, "Import annotations", kinds))
@@ -188,11 +189,13 @@ class ImportDialog(_PathDialog):
         self.form.addRow(self.remark(about))
         self.form.addRow("From", row(self.path, folder, file))
         self.form.addRow("Take one mask in", row(self.every, None))
+        self.form.addRow("", self.match)
+        self.form.setRowVisible(self.match, session.offers_objects)
         self.form.addRow(self.buttons)
         self.go.setEnabled(False)
         self.path.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
         self.path.setText(str(path or ""))
 
     def accept(self) -> None:
-        self._exchanging.import_keyframes(self.chosen_path(), self.every.value())
+        self._exchanging.import_keyframes(self.chosen_path(), self.every.value(), self.match.isChecked())
         super().accept()

@@ -17,7 +17,7 @@ class Legend(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         session, look = self._session, self._session.look
-        if look.overlay is Overlay.LABELS or not session.is_open:
+        if not look.needs_probabilities or not session.is_open:
             return
         meaning = {
             Overlay.PROBABILITY: session.class_name(session.choices.class_id),
@@ -42,7 +42,7 @@ class Inspector(QWidget):
         super().__init__()
         self._session = session
         self._legend, self._threshold = Legend(session), self._percent("threshold", 5, 100)
-        overlays = drop_down(
+        self._overlays = overlays = drop_down(
             session,
             Overlay,
             lambda: session.look.overlay,
@@ -60,6 +60,7 @@ class Inspector(QWidget):
         form.addRow("Brightness", self._percent("brightness", 100, 400))
         form.addRow("Gamma", self._percent("gamma", 100, 300))
         session.chosen.connect(self._refresh)
+        session.edited.connect(self._offer_objects)
         self._refresh()
 
     def add_chart(self, chart: QWidget) -> None:
@@ -75,8 +76,15 @@ class Inspector(QWidget):
             lambda percent: session.set_look(**{name: percent / 100}),
         )
 
+    def _offer_objects(self) -> None:
+        place = self._overlays.findText(Overlay.OBJECTS)
+        if not self._session.offers_objects:
+            self._overlays.removeItem(place)
+        elif place < 0:
+            self._overlays.addItem(Overlay.OBJECTS)
+
     def _refresh(self) -> None:
         overlay = self._session.look.overlay
-        self._form.setRowVisible(self._legend, overlay is not Overlay.LABELS)
+        self._form.setRowVisible(self._legend, self._session.look.needs_probabilities)
         self._form.setRowVisible(self._threshold, overlay is Overlay.DOUBTFUL)
         self._legend.update()

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QImage, QPainter
 
 from ..frames import Frame
-from ..overlays import OverlayPainter, Pixels, adjusted
+from ..overlays import ObjectMarks, OverlayPainter, Pixels, adjusted
 from ..painting import Box, Painting
 from ..session import Session
 from ..viewport import Viewport
@@ -58,7 +58,8 @@ class Layers:
 
     def _update_overlay(self, frame: Frame, view: Viewport, screen: QRect) -> None:
         session, snapshot = self._session, self._session.snapshot
-        colours_key = session.look, snapshot.classes, snapshot.hidden, session.choices.class_id
+        marks = ObjectMarks(snapshot.hidden_objects, session.number_to_paint)
+        colours_key = session.look, snapshot.classes, snapshot.hidden, session.choices.class_id, marks
         if self._colours is None or colours_key != self._colours_key:
             self._colours, self._colours_key = OverlayPainter(*colours_key), colours_key
         colours = self._colours

@@ -63,7 +63,8 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         session = self._session
-        self._hint.setText(TOOLS[session.choices.tool].tool.hint if session.is_open else "")
+        hint = session.request.prompt if session.request else TOOLS[session.choices.tool].tool.hint
+        self._hint.setText(hint if session.is_open else "")
         self._saved.setVisible(session.is_open)
         if session.is_open:
             self._saved.setText("NOT SAVED" if session.project.unsaved else "Saved")

@@ -10,11 +10,13 @@ from PySide6.QtWidgets import QToolTip, QWidget
 from labelprop_core.formats.labelling import FrameState
 from labelprop_core.project import STATES
 
+from ..overlays import object_colour
 from ..session import Session
 from ..theme import STATE_COLOURS
 from .thumbnails import Thumbnails
 
 _RULER, _FILM, _BAND, _MARKS = 18, 40, 16, 4
+_TRACK = 7  # the height of the chosen object's band
 _INSET = 10
 _FEWEST_FRAMES = 8
 # Later states are drawn over earlier ones, where many frames share a column of the screen.
@@ -35,7 +37,7 @@ class Timeline(QWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         session.opened.connect(self.show_all)
         session.moved.connect(self._follow_playhead)
-        for signal in (session.edited, self._thumbnails.arrived):
+        for signal in (session.edited, session.chosen, self._thumbnails.arrived):
             signal.connect(self._redraw)
 
     def x_of(self, frame: float) -> float:
@@ -119,6 +121,7 @@ class Timeline(QWidget):
         if self._session.is_open:
             with QPainter(self) as painter:
                 self._draw_film(painter)
+                self._draw_track(painter)
                 self._draw_states(painter)
                 self._draw_ruler(painter)
                 self._draw_cuts_and_selection(painter)
@@ -158,6 +161,14 @@ class Timeline(QWidget):
         edges = np.flatnonzero(np.diff(any_marked, prepend=False, append=False)) * group
         for start, stop in (np.minimum(edges, len(marked)) + self.visible.start).reshape(-1, 2).tolist():
             painter.fillRect(self._stretch(start, stop, top, height), QColor(colour))
+
+    def _draw_track(self, painter: QPainter) -> None:
+        """The frames that show the chosen object."""
+        if track := self._session.track:
+            visible, top = self.visible, _RULER + _FILM - _TRACK
+            painter.fillRect(self._stretch(visible.start, visible.stop, top - 2, _TRACK + 2), self.palette().window())
+            shown = np.isin(np.arange(visible.start, visible.stop), track.frames)
+            self._fill_runs(painter, shown, top, _TRACK, QColor(*object_colour(track.number)).name())
 
     def _draw_states(self, painter: QPainter) -> None:
         snapshot, visible, top = self._session.snapshot, self.visible, _RULER + _FILM

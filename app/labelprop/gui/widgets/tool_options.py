@@ -5,7 +5,8 @@ from math import exp, log
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from ..commands.editing import MAX_BRUSH
-from ..session import Session
+from ..overlays import object_colour
+from ..session import NEW_OBJECT, Session
 from ..theme import swatch
 from ..tools import TOOLS
 from .controls import check_box, label, number, row, slider
@@ -28,7 +29,11 @@ class ToolOptions(QWidget):
             "only_void": check_box(
                 session, "Only over void", lambda: session.choices.only_void, lambda on: session.choose(only_void=on)
             ),
+            "replace": check_box(
+                session, "Replace its mask", lambda: session.choices.replace, lambda on: session.choose(replace=on)
+            ),
         }
+        self._options["replace"].setToolTip("The selection becomes all that this frame shows of the object.")
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 0, 8, 0)
         layout.setSpacing(16)
@@ -61,8 +66,14 @@ class ToolOptions(QWidget):
         entry, class_id = TOOLS[session.choices.tool], session.choices.class_id
         self._title.setText(entry.title)
         for name, option in self._options.items():
-            option.setVisible(name in entry.tool.options)
+            option.setVisible(name in entry.tool.options and (name != "replace" or session.choices.number > 0))
         self._paints_with.setVisible(entry.tool.needs_class)
         if session.is_open:
-            self._class.setText(session.class_name(class_id))
-            self._swatch.setPixmap(swatch(session.label_class(class_id).colour).pixmap(14))
+            name, colour = session.class_name(class_id), session.label_class(class_id).colour
+            if number := session.choices.number:
+                name = f"{name}: a new object" if number == NEW_OBJECT else session.object_name(number)
+                colour = colour if number == NEW_OBJECT else object_colour(number)
+            elif class_id in session.snapshot.object_classes:
+                name += ": no object"
+            self._class.setText(name)
+            self._swatch.setPixmap(swatch(colour).pixmap(14))

@@ -1,0 +1,89 @@
+"""One frame's paint as arrays that an edit changes, and as the record that it then stores."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, areas_of
+from ..labels.objects import ObjectMap, object_areas
+from . import codec, object_codec
+from .document import Document
+from .layout import MOSTLY
+from .records import Blob, ObjectLayer, Paint, Role, new_id
+from .snapshot import Snapshot, on_top
+
+
+@dataclass(eq=False)
+class PaintLayers:
+    """All are (height, width). `Paint` says what they hold."""
+
+    strokes: Strokes
+    numbers: ObjectMap  # of the strokes
+    accepted: Labels | None = None
+    accepted_numbers: ObjectMap | None = None
+    scribbles: Strokes | None = None
+    selections: Mask | None = None
+
+    @classmethod
+    def of(cls, now: Snapshot, index: int) -> Self:
+        """The strokes, their numbers and the selections may be written to."""
+        strokes, (numbers, accepted_numbers) = now.strokes(index), now.paint_numbers(index)
+        return cls(
+            np.full(now.source.size, UNTOUCHED, np.uint16) if strokes is None else strokes.copy(),
+            numbers.copy(),
+            now.accepted_labels(index),
+            accepted_numbers,
+            now.scribbles(index),
+            now.selections(index),
+        )
+
+    @classmethod
+    def whole(cls, labels: Labels, objects: ObjectMap | None) -> Self:
+        """Void counts as unpainted, so that scribbles may fill it, and it is inferred once it is no keyframe."""
+        strokes = np.where(labels == VOID, np.uint16(UNTOUCHED), labels)
+        return cls(strokes, np.zeros_like(labels) if objects is None else objects.copy(), selections=labels != VOID)
+
+    def select(self, pixels: Mask, selected: bool) -> None:
+        """Mark strokes as exact outlines, or as brush strokes that grow."""
+        if self.selections is not None or selected:
+            self.selections = np.where(pixels, selected, False if self.selections is None else self.selections)
+
+    def packed(self, document: Document, role: Role) -> Paint:
+        def blob(layer: Labels | None) -> Blob | None:
+            return None if layer is None else document.store.new_blob(codec.pack_labels(layer))
+
+        strokes, selections = self.strokes, self.selections
+        final = on_top(strokes, self.accepted) if self.accepted is not None and role is Role.KEYFRAME else strokes
+        areas = areas_of(final)
+        if role is Role.SPARSE and sum(areas.values()) >= MOSTLY * strokes.size:
+            role = Role.KEYFRAME
+        stroke_blob, selected = document.store.new_blob(codec.pack_labels(strokes)), None
+        if selections is not None and selections.any():
+            layer = np.where(selections, strokes, UNTOUCHED)
+            selected = stroke_blob if np.array_equal(layer, strokes) else blob(layer)
+        merges_seen = len(document.contents.class_list.merges)
+        objects = self._packed_objects(document, final, merges_seen)
+        return Paint(
+            role,
+            stroke_blob,
+            blob(self.accepted),
+            areas,
+            new_id(),
+            merges_seen,
+            blob(self.scribbles),
+            selected,
+            objects,
+        )
+
+    def _packed_objects(self, document: Document, final: Strokes, merges_seen: int) -> ObjectLayer | None:
+        numbers = self.numbers * (self.strokes < UNTOUCHED)
+        below, covered = np.zeros_like(numbers), {}
+        if self.accepted is not None and self.accepted_numbers is not None and self.accepted_numbers.any():
+            below = self.accepted_numbers * (self.accepted != VOID)
+            covered = dict.fromkeys(object_areas(self.accepted, below), 0)  # track edits must reach these too
+        if not (covered or numbers.any()):
+            return None
+        areas = covered | object_areas(final, np.where(self.strokes == UNTOUCHED, below, numbers))
+        pixels = document.store.new_blob(object_codec.pack(numbers, below))
+        return ObjectLayer(pixels, object_codec.new_entries(areas).tobytes(), merges_seen)
