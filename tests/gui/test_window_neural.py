@@ -148,3 +148,28 @@ def test_the_real_model_selects_the_box(blank, truth):
     blank.stroke((26, 10), (70, 54))
     blank.press("Return")
     assert iou(blank.labels == BOX, truth[0] == BOX) > 0.85
+
+
+def test_new_objects_keep_their_order_while_the_model_is_slow(blank, slow_model):
+    blank.choose("has_objects")
+    blank.press("C", "Z", settle=False)
+    for frame, starts_another in enumerate((False, True, False)):
+        blank.stroke((50, 30 + 3 * frame), settle=False)
+        blank.press("Right", *["Z"] * starts_another, settle=False)
+        wait_until(lambda: blank.session.shown.index == blank.session.index)
+    slow_model.set()
+    blank.settle()
+    assert [blank.snapshot.tracks.on_frame(frame) for frame in range(3)] == [[1], [1], [2]]
+    assert blank.session.choices.number == 2
+
+
+def test_a_selection_adds_to_an_object_or_replaces_its_mask(blank, stand_in, truth):
+    blank.choose("has_objects")
+    blank.press("Z")
+    blank.stroke((85, 100))
+    blank.press("C")
+    for keys, stray in (((), 1), (("Shift+R",), 0)):
+        blank.stroke((50, 30))
+        blank.press(*keys, "Return")
+        assert blank.snapshot.objects(0)[85, 100] == stray
+    assert iou(blank.snapshot.objects(0) == 1, truth[0] == BOX) > 0.98

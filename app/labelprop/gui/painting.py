@@ -14,7 +14,7 @@ from labelprop_core.project import Correction, Delivery
 from labelprop_core.project.quick_fill import quick_fill
 
 from .overlays import Draft
-from .session import NEW_OBJECT, Session
+from .session import Session
 
 Box: TypeAlias = tuple[slice, slice]
 
@@ -24,7 +24,7 @@ class Ink:
     """What a tool paints with, and how."""
 
     class_id: int
-    number: int = 0  # an object's, or NEW_OBJECT
+    number: int = 0  # as in `Choices`
     only_void: bool = False
     replaces: bool = False  # the paint is all that the frame shows of the object
 
@@ -38,6 +38,12 @@ class Painting(QObject):
         self.session = session
         self.draft: Draft | None = None
         self.regions: Array | None = None
+        self._started: dict[int, int] = {}  # the numbers that new objects got, or 0, by their negative stand-ins
+
+    def start_object(self) -> None:
+        """It gets its number when it is painted, which may be after a model's slow answer for an earlier one."""
+        self._started[stand_in := -1 - len(self._started)] = 0
+        self.session.choose(number=stand_in)
 
     def show(self, draft: Draft | None) -> None:
         if draft is not self.draft:
@@ -89,12 +95,12 @@ class Painting(QObject):
     def put_down(self, ink: Ink, edit: Callable[[int], Correction | None]) -> None:
         """Make an edit, given the number of its object. Painting a found object confirms it first."""
         session, number = self.session, ink.number
-        if number == NEW_OBJECT:
-            number = session.project.new_object_number()
+        if number < 0:
+            number = self._started[ink.number] = self._started[ink.number] or session.project.new_object_number()
         elif number and number not in session.snapshot.layout.painted_objects:
             [number] = session.confirm(number)
         self.follow_up(edit(number))
-        if ink.number == session.choices.number == NEW_OBJECT:
+        if ink.number == session.choices.number < 0:
             session.choose_object(number)
         self._tell_if_hidden(ink.class_id, number)
 

@@ -23,14 +23,12 @@ from .log import log_file
 from .overlays import VOID_CLASS, Look, Overlay
 from .settings import Settings
 
-NEW_OBJECT = -1  # it gets its number when it is first painted
-
 
 @dataclass(frozen=True)
 class Choices:
     tool: str = "brush"
     class_id: int = VOID
-    number: int = 0  # the object that tools paint, which is of that class; 0 for none
+    number: int = 0  # the object that tools paint, of that class: 0 for none, and negative until a new one is painted
     size: int = 20  # the brush's width in the picture's pixels
     tolerance: int = 20
     spacing: int = 24
@@ -137,7 +135,7 @@ class Session(QObject):
 
     @property
     def number_to_paint(self) -> int:
-        return self.project.new_object_number() if self.choices.number == NEW_OBJECT else self.choices.number
+        return self.project.new_object_number() if self.choices.number < 0 else self.choices.number
 
     def object_name(self, number: int) -> str:
         track = self.snapshot.tracks.get(number)
@@ -310,7 +308,7 @@ class Session(QObject):
         number, class_id = self.choices.number, self.choices.class_id
         if change.of_paint:
             self.drop_request()
-        if number == NEW_OBJECT:
+        if number < 0:
             if not self.label_class(class_id).has_objects:
                 self.choose(number=0)
         elif number and self.snapshot.layout.painted_objects.get(number) != class_id:

@@ -74,7 +74,7 @@ class Window(QMainWindow):
         self.propagating = Propagating(session, self.models, self.updating)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.classes, self.inspector = ClassesPanel(session), Inspector(session)
-        self.objects = ObjectCommands(session, self)
+        self.objects = ObjectCommands(session, self.toolbox.painting, self)
         self.object_list = ObjectsPanel(session, self.objects)
         self.distribution = DistributionChart(session, self.canvas)
         self.inspector.add_chart(self.distribution)

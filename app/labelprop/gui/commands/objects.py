@@ -10,13 +10,14 @@ from labelprop_core.project.bulk_edits import NumberedRegions
 from labelprop_core.runtime.errors import LabelPropError
 
 from ..overlays import Overlay
-from ..session import NEW_OBJECT, Session
+from ..painting import Painting
+from ..session import Session
 from ..words import counted
 
 
 class ObjectCommands:
-    def __init__(self, session: Session, window: QWidget) -> None:
-        self._session, self._window = session, window
+    def __init__(self, session: Session, painting: Painting, window: QWidget) -> None:
+        self._session, self._painting, self._window = session, painting, window
 
     def _chosen(self) -> Track:
         self._session.wait_for_strokes()
@@ -37,14 +38,12 @@ class ObjectCommands:
             session.tell(f"“{current.name}” now has objects. Press Z before you paint each one.")
 
     def start(self) -> None:
-        self._session.jobs.wait_for("selection")  # it may be the previous new object
         self._show_first_objects()
-        self._session.choose(number=NEW_OBJECT)
+        self._painting.start_object()
 
     def cycle(self, direction: int) -> None:
-        """Among those on this frame."""
         session = self._session
-        numbers, current = session.snapshot.tracks.on_frame(session.index), session.choices.number
+        numbers, current = session.snapshot.tracks.numbers, session.choices.number
         if numbers:
             session.choose_object(
                 numbers[(numbers.index(current) + direction) % len(numbers) if current in numbers else 0]

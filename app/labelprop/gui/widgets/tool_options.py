@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from ..commands.editing import MAX_BRUSH
 from ..overlays import object_colour
-from ..session import NEW_OBJECT, Session
+from ..session import Session
 from ..theme import swatch
 from ..tools import TOOLS
 from .controls import check_box, label, number, row, slider
@@ -71,8 +71,8 @@ class ToolOptions(QWidget):
         if session.is_open:
             name, colour = session.class_name(class_id), session.label_class(class_id).colour
             if number := session.choices.number:
-                name = f"{name}: a new object" if number == NEW_OBJECT else session.object_name(number)
-                colour = colour if number == NEW_OBJECT else object_colour(number)
+                name = f"{name}: a new object" if number < 0 else session.object_name(number)
+                colour = colour if number < 0 else object_colour(number)
             elif class_id in session.snapshot.object_classes:
                 name += ": no object"
             self._class.setText(name)
