@@ -5,6 +5,7 @@ from .formats import read_keyframes as read_keyframes
 from .labels.arrays import UNTOUCHED as UNTOUCHED
 from .labels.arrays import VOID as VOID
 from .labels.classes import LabelClass as LabelClass
+from .labels.objects import MAX_OBJECT as MAX_OBJECT
 from .labels.result import FrameResult as FrameResult
 from .media import Source as Source
 from .media import open_source as open_source

@@ -17,7 +17,7 @@ _MARGIN = 3  # pixels around a selection, where the classes' border may be wrong
 
 
 class Marks(NamedTuple):
-    """Numbered paint at the tracking size."""
+    """Numbered paint at the working size."""
 
     numbers: Owners
     selected: Mask

@@ -14,12 +14,15 @@ from .sweep import Evidence
 from .view import STUFF, Owners, Things, View
 
 _SHARPNESS = 1.5  # how much more a sweep counts for having less doubt
-_SMOOTHING = 4.0  # pixels over which a sure owner displaces one that is less likely by a factor of e
-_EVEN_DOUBT = 400.0  # at which a sweep is as likely to be wrong as right
+_MISSING = 8.0  # how much more doubt a track has if it missed its object on the other keyframe
+_SMOOTHING = 8.0  # pixels over which a sure owner displaces one that is less likely by a factor of e
+_EVEN_DOUBT = 1000.0  # at which a sweep is as likely to be wrong as right
 _UNDECIDED = 0.3  # the confidence of a pixel that nothing explains, and that is left without an object
 
 
-def fuse(view: View, evidence: Sequence[Evidence], groups: NDArray[np.int32]) -> tuple[Owners, Plane]:
+def fuse(
+    view: View, evidence: Sequence[Evidence], groups: NDArray[np.int32], misses: NDArray[np.float32]
+) -> tuple[Owners, Plane]:
     """Each pixel's group and its probability. `groups` has each track's, counted from 1, and a last entry of 0."""
     at = view.pixels
     candidates = np.concatenate([groups[each.tracks] for each in evidence])
@@ -35,6 +38,7 @@ def fuse(view: View, evidence: Sequence[Evidence], groups: NDArray[np.int32]) ->
 
     own, confidence = owners.ravel()[at], np.zeros(view.size, np.float32)
     agreeing = (weights * (candidates == own)).sum(0)
+    doubts *= 1 + _MISSING * misses[np.array([each.tracks[0] for each in evidence])]
     lost = np.where(candidates[::2] == own, doubts / (doubts + _EVEN_DOUBT), 1).prod(0)
     confidence.ravel()[at] = np.where(own > 0, np.maximum(agreeing * (1 - lost), _UNDECIDED), _UNDECIDED)
     return owners, confidence

@@ -23,6 +23,7 @@ from .view import STUFF, resized, things_of
 
 LEAST_FRAMES = 3  # on which a thing must be seen to become an object
 _UNCONFIRMED = 0.7  # the most confidence that a found object gets
+_UNCHECKED = 0.25  # the miss that is assumed of a track that reaches no other keyframe
 _SHARE_FOR_SWEEPS = 0.75  # of the progress
 
 
@@ -40,10 +41,12 @@ class _Pass:
     def run(self) -> Iterator[FrameResult]:
         task = self._task
         # The first sweep starts from what is known best. The second comes back from the paint furthest along.
-        starts, frames = (task.before, task.after), task.frames
+        starts = task.before, task.after
+        frames = range(task.frames.start - bool(task.before), task.frames.stop + bool(task.after))
         if task.after and not task.before:
             starts, frames = starts[::-1], frames[::-1]
         self._sweeps.run(0, starts[0], frames)
+        self._first_sweep = len(self._tracks)
         if starts[1]:
             self._sweeps.run(1, starts[1], frames[::-1])
         elif task.strokes:
@@ -53,8 +56,10 @@ class _Pass:
                 self._add_references(index, labels, objects)
         identities = Identities(self._tracks)
         identities.join_overlapping(self._sweeps.overlaps)
+        identities.join_parts()
         identities.join_returning()
         self._number(identities)
+        self._misses = self._checked_against_ends()
         rest = task.control.part(_SHARE_FOR_SWEEPS, 1)
         for done, result in enumerate(parallel_map(self._result, task.wanted), 1):
             yield result
@@ -63,7 +68,7 @@ class _Pass:
     def _add_references(self, index: int, labels: Labels, objects: ObjectMap) -> None:
         view, objects = self._sweeps.view_of(index, labels), resized(objects, self._size)
         numbers, places = np.unique(objects.ravel()[view.pixels], return_inverse=True)
-        colours = histograms(view.colours.reshape(-1, 3)[view.pixels], places, len(numbers))
+        colours = histograms(view.bins.ravel()[view.pixels], places, len(numbers))
         boxes = find_objects(objects)
         for number, class_id in object_areas(view.things, objects):
             track = Track(class_id, Origin.PAINTED, number, colours[np.searchsorted(numbers, number)])
@@ -112,9 +117,24 @@ class _Pass:
                 numbers[group] = number
         self._task.numbers.reserve(number for _, number in overlaps)
 
+    def _checked_against_ends(self) -> NDArray[np.float32]:
+        """By how much each track missed its object on the frame that the other sweep began on, from 0 to 1."""
+        misses = np.full(len(self._tracks) + 1, _UNCHECKED, np.float32)
+        ends = self._task.after, self._task.before
+        for which, end in enumerate(ends if all(ends) else ()):
+            assert end
+            evidence = self._sweeps.evidence(end.result.index)
+            arrived, true = (self._groups[evidence[each].tracks[0]] for each in (which, 1 - which))
+            count = len(self._numbers)
+            both, *areas = (np.bincount(each, minlength=count) for each in (arrived[arrived == true], arrived, true))
+            missed = np.where(sum(areas) > 0, 1 - 2 * both / np.maximum(sum(areas), 1), _UNCHECKED)
+            own = np.s_[: self._first_sweep] if which == 0 else np.s_[self._first_sweep : -1]
+            misses[own] = missed[self._groups[own]]
+        return misses
+
     def _result(self, index: int) -> FrameResult:
         task, view, result = self._task, self._sweeps.view(index), self._task.classes(index)
-        owners, confidence = fuse(view, self._sweeps.evidence(index), self._groups)
+        owners, confidence = fuse(view, self._sweeps.evidence(index), self._groups, self._misses)
         things = things_of(result.labels, task.object_classes)
         objects, levels = at_full_size(view, self._numbers[owners], confidence * self._ceilings[owners], things)
         if index in task.strokes:

@@ -15,6 +15,7 @@ Key = TypeVar("Key")
 Overlaps: TypeAlias = Counter[tuple[int, int]]  # pixels by pair of owners
 
 _MOSTLY = 0.5  # of a track's pixels
+_CLINGING = 0.6  # of a thing's frames
 _SAME_NEARBY, _SAME_ANYWHERE = 0.88, 0.96  # the likeness of colours that an object needs to be known again
 _LEAD = 0.02  # and by how much it must beat the next
 _CANDIDATES = 200  # the objects that were seen last, among which one is looked for
@@ -55,6 +56,18 @@ class Identities:
                 area = max(areas[each] for each in pair) if origin == Origin.CROWD else areas[joining]
                 if origin < Origin.PAINTED and origin <= others and pixels > _MOSTLY * area:
                     self._groups.merge(*pair)
+
+    def join_parts(self) -> None:
+        """Give each found thing to the object that it has clung to on most of its frames."""
+        for places, whole in self.groups():
+            hosts: Counter[int] = Counter()
+            for place in places if whole.origin == Origin.FOUND else ():
+                for host, frames in self._tracks[place].hosts.items():
+                    hosts[self._groups[host]] += frames
+            seen = sum(self._tracks[place].frames_seen for place in places)
+            for host, frames in hosts.most_common(1):
+                if frames >= _CLINGING * seen and not self._sum(self._groups.subset(places[0])).origin:
+                    self._groups.merge(places[0], host)
 
     def join_returning(self) -> None:
         """Give each found thing to an object that looks the same and is out of sight while the thing is seen."""

@@ -40,8 +40,8 @@ class Matcher:
                 self._groups.merge(firsts.setdefault(node[1], node), node)
 
     def match(self, task: IdentityTask) -> None:
-        """`task.frames` run from the keyframe `task.before` to the keyframe `task.after`, and include both."""
-        first, last = task.frames[0], task.frames[-1]
+        """`task.before` and `task.after` are keyframes."""
+        first, last = task.frames.start - 1, task.frames.stop
         if first != self._reached:
             self._gone.clear()
         self._reached = last
@@ -88,9 +88,9 @@ def _followed(task: IdentityTask) -> tuple[dict[int, Track], dict[int, Track], O
     """Each keyframe's objects as followed to the other, and the pixels that they share, by their numbers or 0."""
     with Spool(16 << 20) as spool:
         sweeps = Sweeps(task, spool, task.control)
-        sweeps.run(0, task.before, task.frames)
+        sweeps.run(0, task.before, frames := range(task.frames.start - 1, task.frames.stop + 1))
         forward = len(sweeps.tracks)
-        sweeps.run(1, task.after, task.frames[::-1])
+        sweeps.run(1, task.after, frames[::-1])
     sides: list[dict[int, Track]] = []
     numbers: dict[int, int] = {}
     for start, stop in ((0, forward), (forward, len(sweeps.tracks))):

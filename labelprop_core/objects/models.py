@@ -6,8 +6,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
 from ..labels.arrays import Flow
-from .grids import CHANNELS, COLOUR, INNER, MIDDLE, SHAPE, SIDE, Grids, Poses, Slots, observe
-from .poses import Steps, follow
+from .appearance import BINS, Histograms
+from .grids import CHANNELS, COLOUR, INNER, MIDDLE, RATES, SHAPE, SIDE, Grids, Poses, Slots, observe
+from .poses import COSTS, Steps, follow
 from .view import Owners, View
 
 FREE = -1
@@ -27,8 +28,9 @@ class Models:
         self.velocities: Steps = np.zeros((1, 4), np.float32)
         self.ages = np.zeros(1, np.int32)  # frames from which the velocity was measured
         self.hidden = np.zeros(1, np.int32)  # frames since it was last seen
-        self.seen_shares = np.zeros(1, np.float32)
+        self.feet = np.zeros(1, np.float32)  # the row of its lowest point, which is lower for a nearer object
         self.mismatches = np.zeros(1, np.float32)
+        self.palettes: Histograms = np.zeros((1, BINS), np.float32)  # the `root_shares` of its colours so far
         self.doubts = np.zeros(1, np.float32)  # the mean of its pixels'
 
     @property
@@ -51,12 +53,10 @@ class Models:
     def forget_shape(self, slot: int) -> None:
         self.grids[slot] = 0
 
-    def move(self, flow: Flow, view: View, use_classes: bool = True) -> None:
+    def move(self, flow: Flow, view: View) -> None:
         """On to `view`, to which `flow` leads."""
-        motion = self.poses, self.velocities, self.ages
-        follow(
-            self.grids, *motion, self.classes, self.slots, flow, view.blurred, view.things, use_classes, self.mismatches
-        )
+        motion, scene = (self.poses, self.velocities, self.ages), (flow, view.blurred, view.things)
+        follow(self.grids, *motion, self.classes, self.slots, *scene, COSTS, self.mismatches)
 
     def learn(self, view: View, owners: Owners) -> None:
         """Adapt to the pixels that each slot has been given, and free the slots of objects that are gone."""
@@ -71,7 +71,7 @@ class Models:
         reach = np.abs(self.poses[:, :2] - np.array(view.size[::-1]) / 2) - self.poses[:, 2:] * SIDE / 2
         has_left = (reach > np.array(view.size[::-1]) / 2).any(1)
         self.tracks[(self.hidden > _LONGEST_HIDDEN) | has_left] = FREE
-        observe(self.grids, self.poses, self.slots, owners, view.things, view.blurred, self.seen_shares)
+        observe(self.grids, self.poses, self.feet, self.slots, owners, view.things, view.blurred, RATES)
 
     def _cover(self, slot: int, box: tuple[slice, slice], columns: NDArray[np.intp], rows: NDArray[np.intp]) -> None:
         """Keep the grid laid over both the known shape, which fills these columns and rows, and the pixels in `box`."""
@@ -83,6 +83,7 @@ class Models:
                 low = min(low, old[axis] + (known[0] - MIDDLE - 0.5) * old[2 + axis])
                 high = max(high, old[axis] + (known[-1] - MIDDLE + 0.5) * old[2 + axis])
             new[axis], new[2 + axis] = (low + high) / 2, (high - low + _PADDING) / INNER
+        self.feet[slot] = high
         if not len(columns):
             self.grids[slot], self.poses[slot] = 0, new
             self.grids[slot, ..., COLOUR:] = -1

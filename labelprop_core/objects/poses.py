@@ -1,6 +1,6 @@
 """Finding where each object has gone: from its velocity and the flow, and then by matching its grid."""
 
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,23 @@ from .view import STUFF, Things
 
 Steps: TypeAlias = NDArray[np.float32]  # (objects, 4): the shift as x and y, and the growth of width and height
 
-_HALF_MISMATCH = 30.0  # the colour difference at which a point counts as half wrong
-_CLASS_WEIGHT, _RIM = 0.5, 4  # against colour; cells around the shape that should stay clear of the class
-_STRAYING, _SCALING, _STRETCHING = 0.008, 0.3, 0.6  # costs: a cell from the expected shift, and of unexpected growth
-_POOR_MATCH = 0.45
+
+class Costs(NamedTuple):
+    """Of a pose, against a mismatch that is 1 if no colour fits."""
+
+    half_mismatch: float = 30.0  # the colour difference at which a point counts as half wrong
+    wrong_class: float = 0.5
+    filled_rim: float = 0.25  # for a point beside the shape that should be clear, and is not
+    straying: float = 0.008  # a cell from the expected shift
+    scaling: float = 0.3
+    stretching: float = 0.6
+    trusting_flow: float = 0.02  # rather than the velocity
+    poor_match: float = 0.45  # from which the search is wide
+    agility: float = 0.7  # how fast the velocity follows
+
+
+COSTS = Costs()
+_RIM = 4  # cells
 _FEWEST_POINTS = 6
 
 
@@ -30,7 +43,7 @@ def follow(
     flow: Flow,
     blurred: Array,
     things: Things,
-    use_classes: bool,
+    costs: Costs,
     mismatches: Array,
 ) -> None:
     """Move the poses along `flow`, which leads to the frame that `blurred` and `things` show, and match them there.
@@ -45,10 +58,10 @@ def follow(
         if seen >= _FEWEST_POINTS:
             carried = _flow_under(points[:seen], pose, flow)
             expected = velocity if ages[slot] else carried
-            scene = blurred[blur_level(pose)], things, classes[slot], np.float32(_CLASS_WEIGHT * use_classes)
+            scene = blurred[blur_level(pose)], things, classes[slot], costs
             best, mismatches[slot] = _search(points[:count], seen, pose, carried, expected, ages[slot] == 0, scene)
             # A glimpse of an object says little about its speed.
-            velocity += np.float32(max(0.7 * share, 1 / (1 + ages[slot]))) * (best - velocity)
+            velocity += np.float32(max(costs.agility * share, 1 / (1 + ages[slot]))) * (best - velocity)
             ages[slot] += 1
         else:
             velocity[2:] *= np.float32(0.8)
@@ -102,12 +115,12 @@ def _flow_under(points: Array, pose: Array, flow: Flow) -> Array:
 @step
 def _mismatch(points: Array, seen: int, pose: Array, move: Array, scene: Any) -> float:
     """No point counts for much, as some are hidden by now. Those outside the frame count as half wrong."""
-    colours, things, class_id, class_weight = scene
+    colours, things, class_id, costs = scene
     height, width = things.shape
     centre_x, centre_y = pose[0] + move[0], pose[1] + move[1]
     wide, tall = pose[2] * np.exp(move[2]), pose[3] * np.exp(move[3])
     total = weights = np.float32(0)
-    for point in range(len(points) if class_weight else seen):
+    for point in range(len(points)):
         x, y, weight = centre_x + wide * points[point, 0], centre_y + tall * points[point, 1], points[point, 2]
         weights += weight * (point < seen)
         if not (0 <= x < width - 1 and 0 <= y < height - 1):
@@ -115,7 +128,7 @@ def _mismatch(points: Array, seen: int, pose: Array, move: Array, scene: Any) ->
             continue
         found = things[int(y + 0.5), int(x + 0.5)]
         if point >= seen:
-            total += weight * class_weight * np.float32(0.5) * (found != STUFF)
+            total += weight * costs.filled_rim * (found != STUFF)
             continue
         row, column = int(y), int(x)
         down, right, gap = y - np.float32(row), x - np.float32(column), np.float32(0)
@@ -123,15 +136,15 @@ def _mismatch(points: Array, seen: int, pose: Array, move: Array, scene: Any) ->
             upper = (1 - right) * colours[row, column, channel] + right * colours[row, column + 1, channel]
             lower = (1 - right) * colours[row + 1, column, channel] + right * colours[row + 1, column + 1, channel]
             gap += abs(upper + down * (lower - upper) - points[point, 3 + channel])
-        total += weight * (gap / (gap + _HALF_MISMATCH) + class_weight * (found != class_id))
+        total += weight * (gap / (gap + costs.half_mismatch) + costs.wrong_class * (found != class_id))
     return total / weights
 
 
 @step
-def _surprise(move: Array, expected: Array, cell: float) -> float:
+def _surprise(move: Array, expected: Array, cell: float, costs: Costs) -> float:
     shift = np.hypot(move[0] - expected[0], move[1] - expected[1]) / cell
     wider, taller = move[2] - expected[2], move[3] - expected[3]
-    return _STRAYING * shift + _SCALING * abs(wider + taller) / 2 + _STRETCHING * abs(wider - taller)
+    return costs.straying * shift + costs.scaling * abs(wider + taller) / 2 + costs.stretching * abs(wider - taller)
 
 
 @step
@@ -139,14 +152,14 @@ def _search(
     points: Array, seen: int, pose: Array, carried: Array, expected: Array, is_new: bool, scene: Any
 ) -> tuple[Array, float]:
     """The two guesses, a wide search if they are poor or the velocity is unknown, and then ever finer steps."""
-    cell = max(np.sqrt(pose[2] * pose[3]), 1.0)
+    cell, costs = max(np.sqrt(pose[2] * pose[3]), 1.0), scene[3]
     best, trial, lowest, mismatch = expected.copy(), expected.copy(), np.inf, 1.0
     for attempt in range(2 + 49 + 40):
         if attempt < 2:
             trial[:] = carried if attempt else expected
         elif attempt < 51:
             if attempt == 2:
-                is_new = is_new or mismatch > _POOR_MATCH
+                is_new = is_new or mismatch > costs.poor_match
             if not is_new:
                 continue
             trial[:] = expected
@@ -161,7 +174,9 @@ def _search(
             else:
                 trial[2 : 6 - axis] += stride * 1.5 / INNER
         found = _mismatch(points, seen, pose, trial, scene)
-        cost = found + min(_surprise(trial, expected, cell), _surprise(trial, carried, cell) + 0.02)
+        cost = found + min(
+            _surprise(trial, expected, cell, costs), _surprise(trial, carried, cell, costs) + costs.trusting_flow
+        )
         if cost < lowest:
             best[:], lowest, mismatch = trial, cost, found
     return best, min(mismatch, 1.0)

@@ -4,23 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import find_objects
 
 from ..labels.arrays import Flow, Mask, Plane
-from .appearance import histograms
-from .births import regions_of, unexplained_regions
+from .anchoring import Link
+from .appearance import histograms, root_shares
+from .births import Region, move_together, neighbour_of, padded, regions_of, unexplained_regions
 from .claims import Marks, claimed
 from .grids import INNER
 from .models import FREE, Models
-from .scoring import Carried, Scores, carry, score
+from .scoring import Scores, Votes, carry, score
 from .spreading import spread
 from .tracks import Origin, Sighting, Track
 from .view import Owners, View, least_area
 
 # Doubt is counted in frames: a pixel that is followed well gains one a frame, and these are what other events add.
-_POOR_FLOW, _NEW_OWNER, _POOR_MATCH, _UNEXPLAINED = 2.0, 3.0, 4.0, 30.0
+_POOR_FLOW, _NEW_OWNER, _POOR_MATCH, _UNEXPLAINED = 2.0, 8.0, 4.0, 30.0
 _STROKED, _GROWN = 1.0, 10.0  # at a stroke, and at most where it has claimed pixels
+_GROWTH = 1.05  # a frame, of an object that is still coming into sight
 _EXPLAINED = 0.5  # the share of a pixel that known objects must have
-_SMOOTHING = 4.0  # pixels over which a sure owner displaces one that is less likely by a factor of e
+_SMOOTHING = 10.0  # pixels over which a sure owner displaces one that is less likely by a factor of e
 
 
 class Evidence(NamedTuple):
@@ -36,6 +39,7 @@ class Sweep:
 
     def __init__(self, tracks: list[Track]) -> None:
         self._tracks, self._models = tracks, Models()
+        self._emerging: dict[int, int] = {}  # the areas of slots that were new or hidden, and have grown ever since
 
     def begin(
         self, view: View, owners: Owners, known: dict[int, Track], crowds: Mask, doubts: Plane, marks: Marks | None
@@ -50,14 +54,16 @@ class Sweep:
                 owners[region.box][region.mask] = self._add(Track(region.class_id, origin))
                 doubts[region.box][region.mask] = _UNEXPLAINED if origin == Origin.FOUND else _NEW_OWNER
         scores = Scores(np.dstack([owners, 0 * owners]), np.dstack([owners > 0, 0 * owners]).astype(np.float32))
+        self._start = owners.copy(), self._models.tracks.copy()
         return self._settle(view, owners, scores, doubts, np.zeros((*view.size, 2), np.float32), marks)
 
-    def advance(self, view: View, marks: Marks | None) -> Evidence:
-        """On to a neighbour of the last frame."""
-        models, onward, at = self._models, self._view.flow_to(view.index), view.pixels
+    def advance(self, view: View, marks: Marks | None, link: Link | None) -> Evidence:
+        """On to a neighbour of the last frame. `link` leads from it to the frame that the sweep began on."""
+        models, at = self._models, view.pixels
+        back, onward = view.flow_to(self._view.index), self._view.flow_to(view.index)
         models.move(onward, view)
-        carried = carry(self._view, self._state, view, onward)
-        scores = score(models, view, carried)
+        carried = carry(self._view, *self._state, view, (back, onward))
+        scores = score(models, view, carried, self._from_start(view, link))
         slots, shares = scores.slots.reshape(-1, 2)[at], scores.shares.reshape(-1, 2)[at]
         owners, starts = np.zeros(view.size, np.int32), np.zeros(view.size, np.float32)
         explained = shares.sum(1) > _EXPLAINED
@@ -71,12 +77,26 @@ class Sweep:
         by_shape = models.doubts[own] + _NEW_OWNER
         doubts = np.zeros(view.size, np.float32)
         doubts.ravel()[at] = np.where(carried.owners.ravel()[at] == own, np.minimum(by_flow, by_shape), by_shape)
-        for region in unexplained_regions(view, owners, view.flow_to(self._view.index)):
-            slot = region.part_of or self._add(Track(region.class_id, Origin.FOUND))
+        for region in unexplained_regions(view, owners, back, self._emerging):
+            if not (slot := region.part_of):
+                slot = self._add(Track(region.class_id, Origin.FOUND))
+                self._emerging[slot] = 0
+            elif slot in self._emerging:
+                models.forget_shape(slot)
             owners[region.box][region.mask] = slot
             doubts[region.box][region.mask] = models.doubts[slot] + _UNEXPLAINED
             scores.slots[region.box][region.mask], scores.shares[region.box][region.mask] = (slot, 0), (0.8, 0)
         return self._settle(view, owners, scores, doubts, carried.remainders, marks)
+
+    def _from_start(self, view: View, link: Link | None) -> Votes:
+        votes = Votes(np.zeros(view.size, np.int32), np.zeros(view.size, np.float32))
+        if link:
+            (owners, tracks), models = self._start, self._models
+            slots = owners.ravel()[link.pixels]
+            valid = (tracks == models.tracks[: len(tracks)])[slots]
+            valid &= models.classes[slots] == view.things.ravel()[view.pixels]
+            votes.owners.ravel()[view.pixels], votes.reliability.ravel()[view.pixels] = slots * valid, link.reliability
+        return votes
 
     def _add(self, track: Track, moving_as: int = 0) -> int:
         self._tracks.append(track)
@@ -104,8 +124,11 @@ class Sweep:
             np.where(own > 0, doubts.ravel()[at], models.doubts[near] + _UNEXPLAINED).clip(0, 6e4).astype(np.float16),
         )
         models.learn(view, owners)
+        grown = {slot: int(areas[slot]) for slot, area in self._emerging.items() if areas[slot] > _GROWTH * area}
+        self._emerging = grown | {slot: 0 for slot in models.slots.tolist() if areas[slot] < least_area(view.size)}
         self._remember(view, own, areas)
-        self._view, self._state = view, Carried(owners, np.ones(view.size, np.float32), doubts, remainders)
+        self._note_hosts(view, nearest, areas)
+        self._view, self._state = view, (owners, doubts, remainders)
         return evidence
 
     def _obey(self, view: View, owners: Owners, nearest: Owners, scores: Scores, doubts: Plane, marks: Marks) -> None:
@@ -129,16 +152,35 @@ class Sweep:
         changed = before != nearest
         for slot in np.unique([before[changed], nearest[changed]]).tolist():
             models.forget_shape(slot)
+            self._start[1][slot : slot + 1] = FREE  # the strokes overrule the keyframe
             track, heirs = tracks[slot] if slot < len(tracks) else None, np.unique(numbers[before == slot])
             if track and track.origin == Origin.FOUND and len(heirs) == 1 and heirs[0]:
                 track.origin, track.number = Origin.PAINTED, int(heirs[0])
 
     def _remember(self, view: View, own: NDArray[np.int32], areas: NDArray[np.intp]) -> None:
         models, least = self._models, least_area(view.size)
-        colours = histograms(view.colours.reshape(-1, 3)[view.pixels], own, len(areas))
+        colours = histograms(view.bins.ravel()[view.pixels], own, len(areas))
         for slot in models.slots[areas[models.slots] > 0]:
             track, (x, y, _, tall) = self._tracks[models.tracks[slot]], models.poses[slot].tolist()
             track.colours += colours[slot]
             if areas[slot] >= least:
                 speed = float(np.hypot(*models.velocities[slot, :2]))
                 track.add(Sighting(view.index, x, y, INNER * tall, speed))
+        if len(slots := models.slots):
+            models.palettes[slots] = root_shares(
+                np.array([self._tracks[each].colours for each in models.tracks[slots]])
+            )
+
+    def _note_hosts(self, view: View, owners: Owners, areas: NDArray[np.intp]) -> None:
+        """A found thing that clings to a larger object and moves with it may be just a part of that."""
+        models, least = self._models, least_area(view.size)
+        found = [s for s in models.slots if areas[s] >= least and self._tracks[models.tracks[s]].origin == Origin.FOUND]
+        boxes = find_objects(owners) if found else []
+        for slot in found:
+            box = padded(boxes[slot - 1])
+            host = neighbour_of(view, owners, Region(box, owners[box] == slot, int(models.classes[slot])))
+            if host and (areas[host] > areas[slot] or self._tracks[models.tracks[host]].origin):
+                apart = models.poses[slot, :2] - models.poses[host, :2]
+                expected = models.velocities[host, :2] + models.velocities[host, 2:] * apart
+                if not models.ages[slot] or move_together(models.velocities[slot, :2], expected):
+                    self._tracks[models.tracks[slot]].hosts[int(models.tracks[host])] += 1

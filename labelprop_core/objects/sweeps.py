@@ -6,24 +6,25 @@ import numpy as np
 
 from ..labels.arrays import UNTOUCHED, Labels
 from ..labels.objects import object_areas
-from ..labels.result import CERTAIN
+from ..labels.result import CERTAIN, FrameResult
 from ..runtime.control import Control
 from ..runtime.spool import Spool
+from .anchoring import Anchoring
 from .claims import Marks
 from .linking import Overlaps, count_pairs
 from .models import FREE
 from .sweep import Evidence, Sweep
 from .task import IdentityTask, Start
 from .tracks import Origin, Track
-from .view import STUFF, View, resized, things_of, tracking_size
+from .view import STUFF, View, resized, things_of
 
 
 class Sweeps:
     """Each frame's evidence waits in `spool`, so memory does not grow with the frames."""
 
     def __init__(self, task: IdentityTask, spool: Spool, control: Control) -> None:
-        self._task, self._spool, self._control, self._swept = task, spool, control, 0
-        self.size = tracking_size(task.footage)
+        self._task, self._spool, self._control = task, spool, control
+        self.size = task.footage.size
         self.tracks: list[Track] = []
         self.overlaps: Overlaps = Counter()  # of the first sweep's tracks with the second's
 
@@ -32,34 +33,36 @@ class Sweeps:
 
     def view(self, index: int) -> View:
         if ("things", index) not in self._spool:
-            self._spool["things", index] = [self.view_of(index, self._task.classes(index).labels).things]
+            self._spool["things", index] = [self.view_of(index, self._result(index).labels).things]
         return View(self._task.footage, index, self._spool["things", index][0])
+
+    def _result(self, index: int) -> FrameResult:
+        starts = [start.result for start in (self._task.before, self._task.after) if start]
+        return next((result for result in starts if result.index == index), None) or self._task.classes(index)
 
     def evidence(self, index: int) -> list[Evidence]:
         return [Evidence(*self._spool[sweep, index]) for sweep in (0, 1) if (sweep, index) in self._spool]
 
     def run(self, which: int, start: Start | None, frames: range) -> None:
-        """Make sweep 0 or 1 over `frames`, in their order. `start` is the frame before them, or their first."""
+        """Make sweep 0 or 1 over `frames`, in their order. `start` is their first."""
         sweep = Sweep(self.tracks)
+        links = Anchoring(self._task.footage, start.result.index, frames) if start and not start.distance else None
         for index in frames:
             view = self.view(index)
-            marks = self._marks(view)
+            marks, link = self._marks(view), links.next(view) if links else None
             if index != frames[0]:
-                evidence = sweep.advance(view, marks)
+                evidence = sweep.advance(view, marks, link)
             elif not start:
                 evidence = self._begin_within(sweep, view, marks)
             else:
-                evidence = self._begin_at(sweep, start)
-                evidence = evidence if index == start.result.index else sweep.advance(view, marks)
+                evidence = self._begin_at(sweep, view, start)
             for other in self.evidence(index):
                 self.overlaps += count_pairs(other.tracks[0], evidence.tracks[0])
             self._spool[which, index] = evidence
-            self._swept += 1
-            self._control.advance_to(self._swept / (2 * len(self._task.frames)))
+            self._control.advance_to((which + (frames.index(index) + 1) / len(frames)) / 2)
 
-    def _begin_at(self, sweep: Sweep, start: Start) -> Evidence:
+    def _begin_at(self, sweep: Sweep, view: View, start: Start) -> Evidence:
         result = start.result
-        view = self.view_of(result.index, result.labels)
         objects = np.zeros(self.size, np.uint16) if result.objects is None else resized(result.objects, self.size)
         painted = self._task.numbers.painted
         known = {

@@ -1,5 +1,6 @@
 """What is remembered of each thing that a sweep has followed."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -18,7 +19,7 @@ class Origin(IntEnum):
 
 
 class Sighting(NamedTuple):
-    """In pixels at the tracking size."""
+    """In pixels at the working size."""
 
     frame: int
     x: float
@@ -36,6 +37,7 @@ class Track:
     first: Sighting | None = None  # in the video's order, whichever way the sweep went
     last: Sighting | None = None
     frames_seen: int = 0  # with at least the area of an object
+    hosts: Counter[int] = field(default_factory=Counter)  # frames on which it seemed a part of each other track
 
     def add(self, sighting: Sighting) -> None:
         self.first, self.last = min(self.first or sighting, sighting), max(self.last or sighting, sighting)

@@ -11,18 +11,13 @@ from numpy.typing import NDArray
 from ..labels.arrays import VOID, Array, Colours, Flow, Labels, Pixels, Size
 from ..motion import Footage
 from ..motion.flow import opponent_colours, resize_flow
-from ..motion.footage import fit_within
+from .appearance import bins_of
 
 Things: TypeAlias = NDArray[np.uint16]  # the class id where the class has objects, and STUFF elsewhere
 Owners: TypeAlias = NDArray[np.int32]  # (height, width): whose each pixel is, counted from 1; 0 is nobody's
 
 STUFF = VOID
-_TRACKING_PIXELS = 360 * 640
 _LEAST_SHARE, _LEAST_PIXELS = 1.5e-4, 12
-
-
-def tracking_size(footage: Footage) -> Size:
-    return fit_within(footage.size, _TRACKING_PIXELS)
 
 
 def least_area(size: Size) -> int:
@@ -42,7 +37,7 @@ def things_of(labels: Labels, object_classes: Collection[int]) -> Things:
 
 
 class View:
-    """Everything is at the tracking size, which `things` has."""
+    """Everything is at the working size."""
 
     def __init__(self, footage: Footage, index: int, things: Things) -> None:
         self._footage, self.index, self.things = footage, index, things
@@ -55,16 +50,17 @@ class View:
 
     @cached_property
     def colours(self) -> Colours:
-        def compute() -> Colours:
-            picture = self._footage.exposed_picture(self.index)
-            return opponent_colours(cv2.resize(picture, self.size[::-1], interpolation=cv2.INTER_AREA))
-
-        return self._footage.remembered(("tracking colours", self.index, self.size), compute)
+        return opponent_colours(self._footage.exposed_picture(self.index))
 
     @cached_property
     def blurred(self) -> NDArray[np.uint8]:
         """The colours averaged over 1, 3 and 7 pixels, for objects of different sizes: (3, height, width, 3)."""
         return np.stack([self.colours, cv2.blur(self.colours, (3, 3)), cv2.blur(self.colours, (7, 7))])
+
+    @cached_property
+    def bins(self) -> NDArray[np.uint16]:
+        """Each colour's place in a histogram."""
+        return bins_of(self.colours)
 
     def flow_to(self, other: int) -> Flow:
         return resize_flow(self._footage.coarse_flow(self.index, other), self.size)

@@ -45,7 +45,7 @@ def match_objects(
     for first, last in pairwise(keys):
         if classes and last in index.shot_around(first) and not (first in fixed and last in fixed):
             part = control.part(*((key - keys[0]) / (keys[-1] - keys[0]) for key in (first, last)))
-            _match(footage, annotation, range(first, last + 1), matcher, part)
+            _match(footage, annotation, range(first + 1, last), matcher, part)
     control.advance_to(1)
     return {key: {} for key in keys} | matcher.numbers(reserved)
 
@@ -55,10 +55,10 @@ def _match(footage: Footage, annotation: Annotation, frames: range, matcher: Mat
         sections, first = list(annotation.index.sections(frames)), control.part(0, _SHARE_FOR_CLASSES)
         for result in propagate_sections(footage, annotation, sections, control=first):
             spool[result.index] = [result.ids[:1], result.levels[:1]]
+        ends = (Start(annotation.keyframe_result(key)) for key in (frames.start - 1, frames.stop))
 
         def classes(index: int) -> FrameResult:
             return FrameResult(index, *spool[index]) if index in spool else annotation.keyframe_result(index)
 
-        ends = (Start(classes(key)) for key in (frames[0], frames[-1]))
         numbers, rest = FoundNumbers(len(footage.source), ()), control.part(_SHARE_FOR_CLASSES, 1)
         matcher.match(IdentityTask(footage, frames, frames, classes, annotation.object_classes, numbers, rest, *ends))

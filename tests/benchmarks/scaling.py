@@ -1,6 +1,6 @@
 """How the time and memory of `labelprop propagate` grow, on a generated street.
 
-python -m tests.benchmarks.scaling [again | pixels | classes | memory | compiling ...]
+python -m tests.benchmarks.scaling [again | pixels | classes | objects | memory | compiling ...]
 """
 
 import subprocess
@@ -16,6 +16,8 @@ import psutil
 
 from labelprop_core import propagate
 from labelprop_core.scenes import street_scene
+from labelprop_core.scenes.render import Card, draw_scene, textured
+from labelprop_core.scenes.street import walker
 from tests.benchmarks.clips import propagate_command, seconds_of
 from tests.benchmarks.papers import empty_cache
 from tests.videos import write_video
@@ -69,6 +71,35 @@ def classes(scratch):
         print(f"{len(np.unique(list(keys.values())))} classes: {seconds:.2f} s")
 
 
+def objects(_):
+    """The same pictures and classes, divided among more and more objects."""
+    frames, classes, numbers = parade(26, SMALL)
+    keyframes, seconds = {key: classes[key] for key in (0, 25)}, {}
+    for count in (10, 10, 100):  # the first loads the kernels
+        # With ten objects, each is a whole row, so the pixels to divide stay the same.
+        given = {key: -(-numbers[key].astype(int) * count // 100) for key in keyframes}
+        with empty_cache():
+            start = time.process_time()
+            results = list(propagate(frames, keyframes, objects=given, cuts=[]))
+            seconds[count] = time.process_time() - start
+        in_view = min(len(np.unique(result.objects)) - 1 for result in results)
+        print(f"{in_view} objects in view on every frame: {seconds[count]:.2f} s of processor time")
+    print(f"100 objects take {seconds[100] / seconds[10]:.2f} times as long as 10 (target 1.5)")
+
+
+def parade(count, size):
+    """The frames, classes and objects of ten rows of ten people, each row at its own speed."""
+    random, (height, width) = np.random.default_rng(0), size
+    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
+    cards = [Card(0, textured(random, size, (120, 120, 120), 6), lambda _: square * (width, height))]
+    for number, (row, column) in enumerate(np.ndindex(10, 10), 1):
+        corners = (square * (0.3, 0.9) + (column + 1, row)) * (width / 12, height / 10)
+        step = np.array([(row - 4.5) / 4, 0])
+        cards.append(Card(1, walker(random), lambda frame, at=corners, by=step: at + frame * by, number=number))
+    scene = draw_scene(cards, count, size, [])
+    return scene.frames, scene.truth, scene.objects
+
+
 def memory(scratch, runs=((SMALL, 150), (SMALL, 1500), ((1080, 1920), 150), ((1080, 1920), 1500))):
     for size, between in runs:
         command, environment = propagate_command(*street(scratch, between + 2, size), scratch)
@@ -92,7 +123,7 @@ def compiling(scratch):
 
 
 if __name__ == "__main__":
-    for study in (again, pixels, classes, memory, compiling):
+    for study in (again, pixels, classes, objects, memory, compiling):
         if study.__name__ in sys.argv or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as folder:
                 study(Path(folder))
