@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +16,18 @@ Overlaps: TypeAlias = Counter[tuple[int, int]]  # pixels by pair of owners
 
 _MOSTLY = 0.5  # of a track's pixels
 _CLINGING = 0.6  # of a thing's frames
-_SAME_NEARBY, _SAME_ANYWHERE = 0.88, 0.96  # the likeness of colours that an object needs to be known again
-_LEAD = 0.02  # and by how much it must beat the next
+_LEAD = 0.02  # by which an object's likeness must beat the next one's for it to be known again
 _CANDIDATES = 200  # the objects that were seen last, among which one is looked for
+
+
+class Needed(NamedTuple):
+    """The likeness of colours that an object needs to be known again."""
+
+    nearby: float
+    anywhere: float
+
+
+_FOR_FOUND = Needed(0.88, 0.96)
 
 
 def count_pairs(some: NDArray[np.integer], others: NDArray[np.integer]) -> Overlaps:
@@ -61,7 +70,9 @@ class Identities:
         """Give each found thing to the object that it has clung to on most of its frames."""
         for places, whole in self.groups():
             hosts: Counter[int] = Counter()
-            for place in places if whole.origin == Origin.FOUND else ():
+            if whole.origin != Origin.FOUND or any(self._tracks[place].is_set_apart for place in places):
+                continue
+            for place in places:
                 for host, frames in self._tracks[place].hosts.items():
                     hosts[self._groups[host]] += frames
             seen = sum(self._tracks[place].frames_seen for place in places)
@@ -78,7 +89,7 @@ class Identities:
         }
         found = [(whole.first, group[0]) for group, whole in self.groups() if whole.first and not whole.origin]
         for _, key in sorted(found):
-            if (other := returning(self._sum(self._groups.subset(key)), objects)) is not None:
+            if (other := returning(self._sum(self._groups.subset(key)), objects, _FOR_FOUND)) is not None:
                 self._groups.merge(key, other)
                 objects[other] += objects.pop(key)
 
@@ -96,19 +107,19 @@ class Identities:
         )
 
 
-def returning(thing: Track, objects: Mapping[Key, Sequence[Track]]) -> Key | None:
+def returning(thing: Track, objects: Mapping[Key, Sequence[Track]], needed: Needed) -> Key | None:
     """The object that `thing` is, if one clearly looks the same and none of its tracks is seen at the same time."""
-    gaps = {key: _gap(thing, tracks) for key, tracks in objects.items() if tracks[0].class_id == thing.class_id}
+    gaps = {key: _gap(thing, tracks, needed) for key, tracks in objects.items() if tracks[0].class_id == thing.class_id}
     near = sorted(((gap, key) for key, gap in gaps.items() if gap), key=lambda pair: pair[0])[:_CANDIDATES]
     if not near:
         return None
     colours = np.array([np.sum([track.colours for track in objects[key]], 0) for _, key in near])
-    margins = likeness(thing.colours[None], colours)[0] - [needed for (_, needed), _ in near]
+    margins = likeness(thing.colours[None], colours)[0] - [least for (_, least), _ in near]
     best, *rest = np.argsort(-margins)
     return near[best][1] if margins[best] > 0 and (not rest or margins[best] - margins[rest[0]] > _LEAD) else None
 
 
-def _gap(thing: Track, tracks: Sequence[Track]) -> tuple[int, float] | None:
+def _gap(thing: Track, tracks: Sequence[Track], needed: Needed) -> tuple[int, float] | None:
     """The frames from the thing to the nearest track, and the likeness that bridges them. None if they meet."""
     gaps = []
     for track in tracks:
@@ -116,13 +127,13 @@ def _gap(thing: Track, tracks: Sequence[Track]) -> tuple[int, float] | None:
             earlier, later = (track.last, thing.first) if track.first < thing.first else (thing.last, track.first)
             if later.frame <= earlier.frame:
                 return None
-            gaps.append((later.frame - earlier.frame, _needed_likeness(earlier, later)))
+            gaps.append((later.frame - earlier.frame, _needed_likeness(earlier, later, needed)))
     return min(gaps, default=None)
 
 
-def _needed_likeness(earlier: Sighting, later: Sighting) -> float:
+def _needed_likeness(earlier: Sighting, later: Sighting, needed: Needed) -> float:
     small, large = sorted((earlier.height, later.height))
     reach = 2 * large + max(earlier.speed, later.speed) * min(later.frame - earlier.frame, 20)
     if np.hypot(later.x - earlier.x, later.y - earlier.y) < reach and large < 3 * small:
-        return _SAME_NEARBY
-    return _SAME_ANYWHERE if large < 1.6 * small else 2
+        return needed.nearby
+    return needed.anywhere if large < 1.6 * small else np.inf

@@ -14,7 +14,7 @@ from ..labels.objects import MAX_OBJECT
 from ..runtime.errors import LabelPropError
 from ..runtime.spool import Spool
 from .appearance import likeness
-from .linking import Identities, Overlaps, returning
+from .linking import Identities, Needed, Overlaps, returning
 from .sweeps import Sweeps
 from .task import IdentityTask
 from .tracks import Origin, Track
@@ -23,6 +23,7 @@ Node: TypeAlias = tuple[int, int]  # a keyframe, and a number on it
 
 _LEAST_AFFINITY = 0.08
 _COLOUR_POWER = 3  # how much a difference in colour lowers the affinity
+_TO_RETURN = Needed(0.96, 0.99)  # strict, since many cars look alike and nobody is asked to confirm a match
 _REMEMBERED = 200  # objects that have gone, and may come back on a later keyframe
 
 
@@ -53,7 +54,7 @@ class Matcher:
                 del earlier[numbers[row]], later[others[column]]
         self._gone.update({(first, number): [track] for number, track in earlier.items()})
         for number, track in later.items():
-            if (node := returning(track, self._gone)) and self._join(node, (last, number)):
+            if (node := returning(track, self._gone, _TO_RETURN)) and self._join(node, (last, number)):
                 del self._gone[node]
         self._gone = dict(list(self._gone.items())[-_REMEMBERED:])
 

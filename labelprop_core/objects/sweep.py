@@ -156,6 +156,8 @@ class Sweep:
             track, heirs = tracks[slot] if slot < len(tracks) else None, np.unique(numbers[before == slot])
             if track and track.origin == Origin.FOUND and len(heirs) == 1 and heirs[0]:
                 track.origin, track.number = Origin.PAINTED, int(heirs[0])
+            elif track:
+                track.is_set_apart = True
 
     def _remember(self, view: View, own: NDArray[np.int32], areas: NDArray[np.intp]) -> None:
         models, least = self._models, least_area(view.size)

@@ -37,6 +37,7 @@ class Track:
     first: Sighting | None = None  # in the video's order, whichever way the sweep went
     last: Sighting | None = None
     frames_seen: int = 0  # with at least the area of an object
+    is_set_apart: bool = False  # paint took some of its pixels and left the rest, so it is no part of that object
     hosts: Counter[int] = field(default_factory=Counter)  # frames on which it seemed a part of each other track
 
     def add(self, sighting: Sighting) -> None:

@@ -55,10 +55,11 @@ def _match(footage: Footage, annotation: Annotation, frames: range, matcher: Mat
         sections, first = list(annotation.index.sections(frames)), control.part(0, _SHARE_FOR_CLASSES)
         for result in propagate_sections(footage, annotation, sections, control=first):
             spool[result.index] = [result.ids[:1], result.levels[:1]]
-        ends = (Start(annotation.keyframe_result(key)) for key in (frames.start - 1, frames.stop))
+        before, after = (Start(annotation.keyframe_result(key)) for key in (frames.start - 1, frames.stop))
 
         def classes(index: int) -> FrameResult:
-            return FrameResult(index, *spool[index]) if index in spool else annotation.keyframe_result(index)
+            return FrameResult(index, *spool[index])
 
         numbers, rest = FoundNumbers(len(footage.source), ()), control.part(_SHARE_FOR_CLASSES, 1)
-        matcher.match(IdentityTask(footage, frames, frames, classes, annotation.object_classes, numbers, rest, *ends))
+        things = annotation.object_classes
+        matcher.match(IdentityTask(footage, frames, frames, classes, things, numbers, rest, before, after))
