@@ -62,12 +62,13 @@ class Models:
         """Adapt to the pixels that each slot has been given, and free the slots of objects that are gone."""
         slots, boxes = self.slots, find_objects(owners, len(self.tracks))
         shapes = self.grids[slots, ..., SHAPE] > 0.5
-        for slot, columns, rows in zip(slots, shapes.any(1), shapes.any(2), strict=True):
+        for slot, shape in zip(slots, shapes, strict=True):
+            columns, rows = np.flatnonzero(shape.any(0)), np.flatnonzero(shape.any(1))
             if box := boxes[slot - 1]:
                 self.hidden[slot] = 0
-                self._cover(slot, box, np.flatnonzero(columns), np.flatnonzero(rows))
+                self._cover(slot, box, columns, rows)
             else:
-                self.hidden[slot] += 1 if columns.any() else _LONGEST_HIDDEN + 1
+                self.hidden[slot] += 1 if len(columns) else _LONGEST_HIDDEN + 1
         reach = np.abs(self.poses[:, :2] - np.array(view.size[::-1]) / 2) - self.poses[:, 2:] * SIDE / 2
         has_left = (reach > np.array(view.size[::-1]) / 2).any(1)
         self.tracks[(self.hidden > _LONGEST_HIDDEN) | has_left] = FREE

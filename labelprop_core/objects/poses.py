@@ -137,7 +137,7 @@ def _mismatch(points: Array, seen: int, pose: Array, move: Array, scene: Any) ->
             lower = (1 - right) * colours[row + 1, column, channel] + right * colours[row + 1, column + 1, channel]
             gap += abs(upper + down * (lower - upper) - points[point, 3 + channel])
         total += weight * (gap / (gap + costs.half_mismatch) + costs.wrong_class * (found != class_id))
-    return total / weights
+    return float(total / weights)
 
 
 @step

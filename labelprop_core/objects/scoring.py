@@ -57,7 +57,7 @@ class Scores(NamedTuple):
 
 def carry(last: View, owners: Owners, doubts: Plane, remainders: Flow, view: View, flows: tuple[Flow, Flow]) -> Carried:
     """The three arrays belong to `last`. `flows` lead from `view` back to it, and from it on to `view`."""
-    carried = Carried(*map(np.zeros_like, (owners, doubts, doubts, remainders)))
+    carried = Carried(np.zeros_like(owners), np.zeros_like(doubts), np.zeros_like(doubts), np.zeros_like(remainders))
     pictures = last.blurred[1], view.blurred[1], last.things, view.things
     _carry(*pictures, view.pixels, *flows, WEIGHTS, owners, doubts, remainders, carried)
     return carried
