@@ -5,10 +5,12 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from functools import cached_property
 
+import numpy as np
+
 from ..labels.arrays import VOID
 from ..labels.sections import Areas, PaintIndex, Section
 from ..labels.spans import Span
-from .object_codec import entries_of
+from .object_codec import all_entries
 from .records import Basis, Contents, Role
 
 MOSTLY = 0.5
@@ -66,11 +68,9 @@ class Layout:
         return keyframes
 
     def _find_objects(self, classes: frozenset[int]) -> dict[int, int]:
-        found: dict[int, int] = {}
-        for layer in (paint.objects for paint in self._paint.values() if paint.objects):
-            entries = entries_of(layer, self._merges)
-            found.update(entries[entries["area"] > 0][["number", "class_id"]].tolist())
-        return {number: class_id for number, class_id in found.items() if class_id in classes}
+        entries = all_entries((paint.objects for paint in self._paint.values() if paint.objects), self._merges)
+        entries = entries[(entries["area"] > 0) & np.isin(entries["class_id"], list(classes))]
+        return dict(entries[np.unique(entries["number"], return_index=True)[1]][["number", "class_id"]].tolist())
 
     def object_stamps(self, index: int) -> list[int]:
         """Of the paint on which a frame's objects depend: all of its span's, and not only its section's."""

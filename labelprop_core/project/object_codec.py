@@ -1,6 +1,6 @@
 """A frame's objects as compressed bytes, with an entry for each that says what track edits have made of it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,6 +33,12 @@ def entries_of(layer: ObjectLayer | None, merges: Merges) -> Entries:
     if layer:
         entries["class_id"] = codec.merged(entries["class_id"], merges[layer.merges_seen :])
     return entries
+
+
+def all_entries(layers: Iterable[ObjectLayer], merges: Merges) -> Entries:
+    """Those of many frames in a row, read-only."""
+    parts = (each.entries if each.merges_seen == len(merges) else entries_of(each, merges).tobytes() for each in layers)
+    return np.frombuffer(b"".join(parts), ENTRY)
 
 
 def new_entries(areas: Mapping[tuple[int, int], int]) -> Entries:

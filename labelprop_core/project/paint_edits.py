@@ -84,23 +84,6 @@ class PaintEdits:
             raise LabelPropError("Void has no objects")
         return numbering.registered(self._document.snapshot, [(number, class_id)] if number else [])
 
-    def _put(
-        self, index: int, layers: PaintLayers, region: Region, labels: int | Labels, numbers: int | ObjectMap
-    ) -> bool:
-        """Write one value, or a whole frame's values, into the region. Returns whether that changed the strokes."""
-        now, pixels = self._document.snapshot, region.whole(self._document.source.size)
-        if isinstance(numbers, int) and not numbers:
-            below = layers.accepted if now.is_keyframe(index) else None
-            if below is None or layers.accepted_numbers is None:
-                numbers = layers.numbers * (layers.strokes == labels)
-            else:
-                numbers = np.where(layers.strokes == UNTOUCHED, layers.accepted_numbers, layers.numbers)
-                numbers *= on_top(layers.strokes, below) == labels
-        changes = bool((pixels & ((layers.strokes != labels) | (layers.numbers != numbers))).any())
-        np.copyto(layers.strokes, labels, where=pixels, casting="unsafe")
-        np.copyto(layers.numbers, numbers, where=pixels, casting="unsafe")
-        return changes
-
     def _add(
         self,
         step: Step,
@@ -113,16 +96,16 @@ class PaintEdits:
         grows: bool = True,
         is_scribble: bool = False,
     ) -> Correction | None:
-        now, index, pixels = self._document.snapshot, step.frame, region.whole(self._document.source.size)
+        now, index = self._document.snapshot, step.frame
         assert index is not None
         layers = PaintLayers.of(now, index)
         if is_scribble and now.is_keyframe(index):
             layers.selections = layers.strokes != UNTOUCHED  # it did not grow, and must not once it is strokes
-        if not self._put(index, layers, region, labels, numbers):
+        if not layers.put(region, labels, numbers, now.is_keyframe(index)):
             return None
-        layers.select(pixels, not grows)
+        layers.select(region, not grows)
         if layers.scribbles is not None:
-            layers.scribbles = np.where(pixels, np.uint16(UNTOUCHED), layers.scribbles)
+            layers.scribbles = np.where(region.whole(now.source.size), np.uint16(UNTOUCHED), layers.scribbles)
         self._document.extend(step, {**values, ("paint", index): layers.packed(self._document, role)})
         if not (is_scribble or now.contents.results):
             return None
@@ -161,7 +144,7 @@ class PaintEdits:
         if (scribbles := layers.scribbles) is None:
             layers = replace(PaintLayers.whole(now.labels(index), now.objects(index)), selections=layers.selections)
             scribbles = np.full_like(layers.strokes, UNTOUCHED)
-        self._put(index, layers, region, class_id, number)
+        layers.put(region, class_id, number, shows_accepted=True)
         layers.scribbles = np.where(region.whole(now.source.size), np.uint16(class_id), scribbles)
         self._document.edit("Scribble", index, {**values, ("paint", index): layers.packed(self._document, role)})
         return None

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, areas_of
 from ..labels.objects import ObjectMap, object_areas
+from ..paint import Region
 from . import codec, object_codec
 from .document import Document
 from .layout import MOSTLY
@@ -31,7 +32,7 @@ class PaintLayers:
         strokes, (numbers, accepted_numbers) = now.strokes(index), now.paint_numbers(index)
         return cls(
             np.full(now.source.size, UNTOUCHED, np.uint16) if strokes is None else strokes.copy(),
-            numbers.copy(),
+            numbers if strokes is None or not now.contents.paint[index].objects else numbers * (strokes != UNTOUCHED),
             now.accepted_labels(index),
             accepted_numbers,
             now.scribbles(index),
@@ -44,10 +45,27 @@ class PaintLayers:
         strokes = np.where(labels == VOID, np.uint16(UNTOUCHED), labels)
         return cls(strokes, np.zeros_like(labels) if objects is None else objects.copy(), selections=labels != VOID)
 
-    def select(self, pixels: Mask, selected: bool) -> None:
+    def put(self, region: Region, labels: int | Labels, numbers: int | ObjectMap, shows_accepted: bool) -> bool:
+        """Write one value, or a whole frame's values, into the region. Returns whether that changed the strokes.
+
+        With the single number 0, pixels that have the class already keep their objects.
+        """
+        box, strokes, own = region.box, self.strokes[region.box], self.numbers[region.box]
+        new, new_numbers = (np.broadcast_to(each, self.strokes.shape)[box] for each in (labels, numbers))
+        if not isinstance(numbers, np.ndarray) and not numbers:
+            new_numbers = own * (strokes == new)
+            if shows_accepted and self.accepted is not None and self.accepted_numbers is not None:
+                new_numbers |= self.accepted_numbers[box] * ((strokes == UNTOUCHED) & (self.accepted[box] == new))
+        changes = bool((region.mask & ((strokes != new) | (own != new_numbers))).any())
+        strokes[region.mask], own[region.mask] = new[region.mask], new_numbers[region.mask]
+        return changes
+
+    def select(self, region: Region, selected: bool) -> None:
         """Mark strokes as exact outlines, or as brush strokes that grow."""
-        if self.selections is not None or selected:
-            self.selections = np.where(pixels, selected, False if self.selections is None else self.selections)
+        if self.selections is None and selected:
+            self.selections = np.zeros(self.strokes.shape, bool)
+        if self.selections is not None:
+            self.selections[region.box][region.mask] = selected
 
     def packed(self, document: Document, role: Role) -> Paint:
         def blob(layer: Labels | None) -> Blob | None:
@@ -77,11 +95,13 @@ class PaintLayers:
         )
 
     def _packed_objects(self, document: Document, final: Strokes, merges_seen: int) -> ObjectLayer | None:
+        below = np.zeros_like(self.numbers) if self.accepted_numbers is None else self.accepted_numbers
+        if not (self.numbers.any() or below.any()):
+            return None
         numbers = self.numbers * (self.strokes < UNTOUCHED)
-        below, covered = np.zeros_like(numbers), {}
-        if self.accepted is not None and self.accepted_numbers is not None and self.accepted_numbers.any():
-            below = self.accepted_numbers * (self.accepted != VOID)
-            covered = dict.fromkeys(object_areas(self.accepted, below), 0)  # track edits must reach these too
+        accepted = np.full_like(below, VOID) if self.accepted is None else self.accepted
+        below = below * (accepted != VOID)
+        covered = dict.fromkeys(object_areas(accepted, below), 0)  # track edits must reach these too
         if not (covered or numbers.any()):
             return None
         areas = covered | object_areas(final, np.where(self.strokes == UNTOUCHED, below, numbers))

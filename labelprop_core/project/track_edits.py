@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..labels.arrays import UNTOUCHED, VOID
+from ..paint import Region
 from ..runtime.errors import LabelPropError
 from . import numbering
 from .document import Document
@@ -160,8 +161,9 @@ class _TrackEdit:
             layers.numbers[(shown == track.number) & (layers.strokes != UNTOUCHED)] = track.number
         for track in anchored:
             mask = np.asarray(shown == track.number)
-            pixels = mask if track in reclassed else core(mask)
-            layers.select(pixels if track in reclassed else pixels & (layers.strokes == UNTOUCHED), track in reclassed)
+            is_exact = track in reclassed
+            pixels = mask if is_exact else core(mask)
+            layers.select(Region.of(pixels if is_exact else pixels & (layers.strokes == UNTOUCHED)), is_exact)
             layers.strokes[pixels], layers.numbers[pixels] = track.class_id, track.number
         _retarget(layers, changing)
         role = old.role if old else Role.TOUCH_UP

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .layout import Layout
-from .object_codec import ENTRY, entries_of
+from .object_codec import ENTRY, all_entries
 from .records import Contents, ObjectRecord
 
 _UNMARKED = ObjectRecord(0)
@@ -43,13 +43,8 @@ class Tracks(Mapping[int, Track]):
             for index, result in contents.results.items()
             if result.objects and index not in layout.keyframe_set
         ]
-        merges = contents.class_list.merges
-        parts = [
-            layer.entries if layer.merges_seen == len(merges) else entries_of(layer, merges).tobytes()
-            for _, layer in layers
-        ]
-        entries = np.frombuffer(b"".join(parts), ENTRY)
-        counts = np.array(list(map(len, parts)), np.intp) // ENTRY.itemsize
+        entries = all_entries((layer for _, layer in layers), contents.class_list.merges)
+        counts = np.array([len(layer.entries) for _, layer in layers], np.intp) // ENTRY.itemsize
         frames = np.repeat(np.array([index for index, _ in layers], np.intp), counts)
         shown = np.flatnonzero(entries["area"] * np.isin(entries["class_id"], list(layout.object_classes)))
         order = shown[np.argsort(entries["number"][shown], kind="stable")]

@@ -122,6 +122,10 @@ def test_the_overlay_tells_objects_apart_and_hides_and_locks_them(imported):
 
 def test_a_found_object_is_visited_confirmed_named_and_exported(tracked, tmp_path):
     assert "Found 1 new object" in tracked.message and listed(tracked) == ["box 1", "box 2", "new box"]
+    tracked.press("Ctrl+E")
+    assert "1 new object that you have not confirmed" in tracked.dialog.summary.text()
+    tracked.dialog.close()
+    tracked.focus()
     tracked.press("N")
     assert "new box" in tracked.message
     tracked.press("Shift+K", "Shift+F2")

@@ -108,3 +108,13 @@ def test_an_import_with_unrelated_numbers_joins_the_projects_objects(blank):
     shuffled = np.array([0, 2, 7, 1])[OBJECTS[LAST]]
     blank.import_keyframes(blank.prepare_keyframes({LAST: LABELS[LAST]}, objects={LAST: shuffled}, match_objects=True))
     assert np.array_equal(blank.snapshot().objects(LAST), OBJECTS[LAST])
+
+
+def test_a_number_painted_in_a_later_section_reaches_the_whole_span(blank, monkeypatch):
+    monkeypatch.setattr("labelprop_core.labels.sections._MOST_STROKED", 1)
+    blank.set_keyframe(0, LABELS[0], OBJECTS[0])
+    for index in (2, 7, 8, 9):
+        blank.scribble(index, brush([(90, 10), (90, 60)], 2, blank.source.size), WALL)
+    blank.scribble(LAST, brush([(48, 94), (48, 102)], 2, blank.source.size), BOX, 3)
+    work(blank, run := blank.propagate())
+    assert len(run.sections) == 5 and set(seen(blank, 3)[2:]) == {(BOX, 3)}

@@ -38,6 +38,7 @@ class ObjectCommands:
             session.tell(f"“{current.name}” now has objects. Press Z before you paint each one.")
 
     def start(self) -> None:
+        self._session.project.new_object_number()  # it says so if there is none left
         self._show_first_objects()
         self._painting.start_object()
 

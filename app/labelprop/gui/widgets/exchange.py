@@ -163,6 +163,8 @@ class ExportDialog(_PathDialog):
             text += " Unlabelled frames are written as all void."
         if stale := counts[FrameState.STALE]:
             text += " Stale frames do not have your latest edits yet: propagate first."
+        if found := snapshot.tracks.found:
+            text += f" The project has {counted(len(found), 'new object')} that you have not confirmed."
         self.summary.setText(text)
         self.allow_stale.setVisible(bool(stale))
         self.go.setEnabled(bool(parts and self.path.text().strip() and (not stale or self.allow_stale.isChecked())))
