@@ -117,4 +117,5 @@ def test_a_number_painted_in_a_later_section_reaches_the_whole_span(blank, monke
         blank.scribble(index, brush([(90, 10), (90, 60)], 2, blank.source.size), WALL)
     blank.scribble(LAST, brush([(48, 94), (48, 102)], 2, blank.source.size), BOX, 3)
     work(blank, run := blank.propagate())
-    assert len(run.sections) == 5 and set(seen(blank, 3)[2:]) == {(BOX, 3)}
+    tracks = blank.snapshot().tracks
+    assert len(run.sections) == 5 and tracks[3].frames[0] in run.sections[0].frames and not tracks.found
