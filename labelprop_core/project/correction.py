@@ -1,7 +1,6 @@
 """What follows from adding paint to one frame: its effect there, and the revision of the results around it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
@@ -135,7 +134,6 @@ class Correction(BackgroundEdit):
 
         Without `preview`, it does nothing if those frames must be labelled again anyway.
         """
-        from ..motion.lighting import ColourChanged
         from ..propagation import revise
 
         now, then = self._document.snapshot, self.snapshot
@@ -149,15 +147,14 @@ class Correction(BackgroundEdit):
         self._left_fresh = self._within_tolerance(now, frames) if is_local else set()
         if not self._left_fresh:
             frames = range(max(frames.start, self.index - _PREVIEW), min(frames.stop, self.index + _PREVIEW + 1))
-        with suppress(ColourChanged):  # the frames then stay stale
-            if len(frames) > 1 and (preview or self._left_fresh):
-                for result in revise(footage, then.annotation(), edit, now.result, frames, control):
-                    if not self.active:
-                        return
-                    old = results[result.index]
-                    self._undelivered.add(result.index)
-                    yield Delivery(self, result.index, self._record(result, old.basis, old.revised), old)
-            self._is_final = is_local
+        if len(frames) > 1 and (preview or self._left_fresh):
+            for result in revise(footage, then.annotation(), edit, now.result, frames, control):
+                if not self.active:
+                    return
+                old = results[result.index]
+                self._undelivered.add(result.index)
+                yield Delivery(self, result.index, self._record(result, old.basis, old.revised), old)
+        self._is_final = is_local
 
     def _own_spans(self) -> range:
         layout, index = self.snapshot.layout, self.index
