@@ -63,7 +63,7 @@ class FrameResult:
     @property
     def confidence(self) -> NDArray[np.float32]:
         """The probability, from 0 to 1, that each pixel's class and object are both right."""
-        return self.confidence_levels / np.float32(CERTAIN)
+        return np.divide(self.confidence_levels, CERTAIN, dtype=np.float32)
 
     def probability(self, class_id: int) -> NDArray[np.float32]:
         """One class's probability at every pixel, from 0 to 1."""

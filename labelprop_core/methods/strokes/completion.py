@@ -118,7 +118,7 @@ class Completion:
         return second
 
     def _held_back(self, topk: TopK) -> TopK:
-        """Far from its strokes a frame is like any other, and the networks, which saw few frames, may be wrong there."""
+        """Far from its strokes a frame is like any other, and the networks, which saw few frames, may err."""
         priors = [
             resize_topk(each, self.strokes.shape) for each in (self.forward, self.backward, self.grown) if len(each)
         ]

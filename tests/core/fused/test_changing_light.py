@@ -8,7 +8,7 @@ from labelprop_core.motion.lighting import SteadiedFrames
 from labelprop_core.paint.scribbles import fill_from_scribbles
 from labelprop_core.scenes import street_scene
 from labelprop_training.annotator import scribbles
-from tests.scenes import errors, iou, rolling_ball, run, stroke_at, texture
+from tests.scenes import BALL, errors, iou, rolling_ball, run, stroke_at, texture
 
 SIZE = (144, 256)
 ROWS, COLUMNS = np.indices((*SIZE, 1))[:2] / SIZE[1]
@@ -48,12 +48,18 @@ def errors_in_steady_light(scene):
 def test_a_change_of_light_costs_little(scene, errors_in_steady_light, name):
     results = run(lit(scene.frames, LIGHTS[name]), {0: scene.truth[0]})
     assert sorted(results) == list(range(13))
+    if name == "to colour":  # a grey keyframe teaches no colours
+        errors_in_steady_light = errors(
+            run(lit(scene.frames, lambda frame, _: grey(frame)), {0: scene.truth[0]}), scene.truth
+        )
     assert errors(results, scene.truth) < errors_in_steady_light + 0.01
 
 
 @pytest.mark.parametrize("name", ["bridge", "lamps", "tunnel", "to grey"])
 def test_a_stroke_is_followed_through_it(name):
     frames, truth = rolling_ball(range(40, 120, 4))
+    for frame, labels in zip(frames, truth, strict=True):
+        frame[labels == BALL] += 35  # or it would be as bright as the ground, and vanish in grey
     results = run(lit(frames, LIGHTS[name]), {0: rolling_ball([-50])[1][0]}, strokes={2: stroke_at(48)})
     assert min(iou(results[index].labels, truth[index]) for index in range(1, 20)) > 0.75
 
