@@ -87,7 +87,7 @@ class _Passes:
             for index in self._stroked:
                 self._keep(index, self._frames.completed(self._frames.result(index, None, [])))
         if not task.settled:
-            self._learn_appearance([*examples, *(self._inferred_examples() if self._frames.on_void else [])])
+            self._learn_appearance([*examples, *self._inferred_examples()])
             self._forward(examples)
         self._is_backward = True
         self._learn_appearance([*examples, *self._inferred_examples()])
@@ -167,7 +167,7 @@ class _Passes:
 
     def _complete(self, index: int, backward: SweepResult | None) -> tuple[FrameResult, Keyframe]:
         footage, frames, inferred, traces = self._task.footage, self._frames, None, []
-        if not self._task.settled:
+        if not (self._task.settled or frames.on_void):  # against void, the graph cut has the last word
             cues, grown = self._cues(SteadiedFrames.of(footage, index), index), frames.grown(index)
             arrived = [backward] if backward else []
             forward: TopK = NO_TOPK

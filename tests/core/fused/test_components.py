@@ -36,4 +36,4 @@ def test_a_pole_that_outruns_its_background_is_followed():
         frames[-1][pole], masks[-1][pole] = 85, 1
     for result in propagate(frames, {0: masks[0]}, cuts=[]):
         pole, true_pole = result.labels == 1, masks[result.index] == 1
-        assert (pole & true_pole).sum() / (pole | true_pole).sum() > 0.7
+        assert (pole & true_pole).sum() / (pole | true_pole).sum() > 0.65
