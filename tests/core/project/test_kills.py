@@ -2,6 +2,7 @@ import multiprocessing
 import shutil
 import time
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -37,6 +38,13 @@ def kill_while_editing(context, path, seed):
             return acknowledged
 
 
+def comparable(project):
+    """Objects' ids are random, so a replay has others."""
+    shown = everything(project.snapshot())
+    records, *rest = shown["objects"]
+    return shown | {"objects": ({number: replace(record, id=0) for number, record in records.items()}, *rest)}
+
+
 def test_every_acknowledged_edit_survives_a_hundred_kills(tmp_path):
     # A fork server has the imports done already; where there is none, each victim starts afresh.
     context = multiprocessing.get_context(multiprocessing.get_all_start_methods()[-1])
@@ -49,6 +57,6 @@ def test_every_acknowledged_edit_survives_a_hundred_kills(tmp_path):
         acknowledged = kill_while_editing(context, path, seed)
         with closing(edit_for_ever(twin, seed)) as replay:
             # The edit under way at the kill is there whole, or not at all.
-            expected = [everything(each.snapshot()) for each in islice(replay, acknowledged - 1, acknowledged + 1)]
+            expected = [comparable(each) for each in islice(replay, acknowledged - 1, acknowledged + 1)]
         with Project.open(path, blank_source(FRAMES)) as reopened:
-            assert everything(reopened.snapshot()) in expected, seed
+            assert comparable(reopened) in expected, seed

@@ -71,6 +71,8 @@ def test_a_track_edit_survives_propagating_again(tracked, name):
     def shown():
         painted = tracked.snapshot().layout.painted_objects
         tracks = [seen(tracked, 1), seen(tracked, 2), seen(tracked, 3)[1:]]
+        if name == "delete":  # void is then painted on a box, so another that no paint shows may be taken for void too
+            tracks.pop()
         return [[pair for pair in track if pair[1] in painted or pair[0] == VOID] for track in tracks]
 
     before = shown()
