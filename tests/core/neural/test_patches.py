@@ -42,8 +42,8 @@ def features_of(pictures, control=None):
 
 def test_features_are_the_encoders_directions_on_a_grid_of_the_frames_shape(encoder):
     features = features_of(PICTURES)
-    expected = encoder.encode(PICTURES[2], (25, 50))
-    assert features.size == (25, 50)
+    expected = encoder.encode(PICTURES[2], (24, 49))
+    assert features.size == (24, 49)
     assert features.of(2).dtype == np.float32
     np.testing.assert_allclose(features.of(2), expected / np.linalg.norm(expected, axis=2, keepdims=True), atol=0.01)
 
