@@ -22,6 +22,11 @@ class Span:
         return [index for index in (self.before, self.after) if index is not None]
 
 
+def common_frames(frames: range, others: range) -> range:
+    """The frames that two consecutive ranges share."""
+    return range(max(frames.start, others.start), min(frames.stop, others.stop))
+
+
 def plan_spans(frames: range, keyframes: Iterable[int], cuts: Iterable[int] = ()) -> list[Span]:
     """The spans that cover `frames`, apart from keyframes. A cut is the first frame of a new shot."""
     keys, shot_starts = set(keyframes), set(cuts)

@@ -47,12 +47,6 @@ class Box:
             min(self.right + by, within[1]),
         )
 
-    def scaled(self, size: Size, to: Size) -> "Box":
-        """The same place in a frame of another size."""
-        starts = np.floor(np.multiply((self.top, self.left), to) / size)
-        ends = np.ceil(np.multiply((self.bottom, self.right), to) / size)
-        return Box(*map(int, (*starts, *ends)))
-
 
 class View:
     """The pixels of `picture` inside `box`, reduced to `size` or to a size that is quick to cut."""

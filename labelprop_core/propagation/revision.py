@@ -12,6 +12,7 @@ import numpy as np
 from ..labels.arrays import UNTOUCHED, Mask, Strokes
 from ..labels.result import FrameResult, pin
 from ..labels.sections import Section
+from ..labels.spans import common_frames
 from ..methods import DEFAULT_METHOD, load_method
 from ..methods.enlarge import enlarge
 from ..methods.fused.stage_classifiers import shipped_classifiers
@@ -96,12 +97,12 @@ class _Revision:
         self._footage = footage
         index, paint_index = self._index, self._annotation.index
         if not paint_index.is_keyframe(index):
-            yield from self._pasted(self._as_stroke(_common(frames, paint_index.span_around(index).frames)))
+            yield from self._pasted(self._as_stroke(common_frames(frames, paint_index.span_around(index).frames)))
             return
         for beside in (index + 1, index - 1):
             if beside in frames and beside in paint_index.shot_around(index) and not paint_index.is_keyframe(beside):
                 section = paint_index.section_around(beside)
-                wanted = _common(frames, section.span.frames)
+                wanted = common_frames(frames, section.span.frames)
                 if len(section.span.anchors) == 2 and wanted == section.span.frames:
                     yield from self._pasted(self._between_keyframes(section))
                 else:
@@ -143,7 +144,3 @@ class _Revision:
                 if index in self._annotation.strokes:
                     pin(result, self._annotation.strokes[index])
                 yield result
-
-
-def _common(frames: range, others: range) -> range:
-    return range(max(frames.start, others.start), min(frames.stop, others.stop))

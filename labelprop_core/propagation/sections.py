@@ -10,6 +10,7 @@ from ..labels.arrays import UNTOUCHED, Strokes, ids_in
 from ..labels.by_frame import ByFrame
 from ..labels.result import FrameResult
 from ..labels.sections import Section
+from ..labels.spans import common_frames
 from ..media import Source
 from ..methods import DEFAULT_METHOD, METHODS, load_method
 from ..methods.enlarge import enlarge
@@ -39,7 +40,7 @@ def propagate_sections(
     A frame's result depends on its section's paint and on the method, and not on which other frames are asked for.
     """
     control, only = control or Control(), only or range(len(footage.source))
-    wanted = [range(max(each.frames.start, only.start), min(each.frames.stop, only.stop)) for each in sections]
+    wanted = [common_frames(each.frames, only) for each in sections]
     total, done = sum(map(len, wanted)), 0
     with announcing_compilation(control):
         for section, frames in zip(sections, wanted, strict=True):

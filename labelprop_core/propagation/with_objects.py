@@ -10,6 +10,7 @@ from ..labels.arrays import UNTOUCHED, ids_in
 from ..labels.objects import ObjectMap, object_areas
 from ..labels.result import CERTAIN, FrameResult
 from ..labels.sections import Section
+from ..labels.spans import common_frames
 from ..media import ArraySource
 from ..methods import DEFAULT_METHOD
 from ..methods.protocol import Method
@@ -55,11 +56,11 @@ def propagate_sections(
         return
     only = only or range(len(footage.source))
     numbers = FoundNumbers(len(footage.source), annotation.painted_objects)
-    chosen = [section for section in sections if _common(section.frames, only)]
-    total, done = sum(len(_common(section.frames, only)) for section in chosen), 0
+    chosen = [section for section in sections if common_frames(section.frames, only)]
+    total, done = sum(len(common_frames(section.frames, only)) for section in chosen), 0
     for _, of_span in groupby(chosen, lambda section: section.span):
         group = list(of_span)
-        asked = {index for section in group for index in _common(section.frames, only)}
+        asked = {index for section in group for index in common_frames(section.frames, only)}
         part = control.part(done / total, (done + len(asked)) / total)
         near = [index for section in group for index in (section.frames[0], section.frames[-1], *section.stroked)]
         stretch = plan_stretch(annotation, range(min(asked), max(asked) + 1), results, range(min(near), max(near) + 1))
@@ -109,7 +110,7 @@ def _identify(
         return annotation.index.span_around(index).frames.start if is_inferred else None
 
     with announcing_compilation(control):
-        for start, run in groupby(_common(frames, range(len(footage.source))), span_start):
+        for start, run in groupby(common_frames(frames, range(len(footage.source))), span_start):
             if start is not None:
                 indices = list(run)
                 wanted = range(indices[0], indices[-1] + 1)
@@ -214,7 +215,3 @@ def first_look(
 
 def _reader(spool: Spool) -> Callable[[int], FrameResult]:
     return lambda index: FrameResult(index, *spool[index])
-
-
-def _common(frames: range, others: range) -> range:
-    return range(max(frames.start, others.start), min(frames.stop, others.stop))
