@@ -1,6 +1,7 @@
 """A labelled source, as the window shows it and as exports read it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
@@ -18,6 +19,16 @@ class FrameState(StrEnum):
     PROPAGATED = "propagated"
     STALE = "stale"
     UNLABELLED = "unlabelled"
+    DRAFTED = "drafted"  # it has no paint, and its labels rest on a model's or another tool's
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What made the labels that nobody painted."""
+
+    method: str | None = None
+    labeller_name: str | None = None
+    labeller_identity: str | None = None
 
 
 class Labelling(Protocol):
