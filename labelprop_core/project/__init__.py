@@ -7,6 +7,7 @@ from .document import Change
 from .errors import NotSaved, ProjectInUse, ProjectMissing, SourceChanged, SourceMissing
 from .location import find_project
 from .project import Project
+from .records import Comment, Reply
 from .run import Run
 from .snapshot import STATES, Snapshot
 from .tracks import Track
@@ -15,12 +16,14 @@ __all__ = [
     "STATES",
     "SUFFIX",
     "Change",
+    "Comment",
     "Correction",
     "Delivery",
     "NotSaved",
     "Project",
     "ProjectInUse",
     "ProjectMissing",
+    "Reply",
     "Run",
     "Snapshot",
     "SourceChanged",

@@ -98,7 +98,7 @@ class BulkEdits:
         for index, paint in prepared.items():
             objects = paint.objects and replace(paint.objects, merges_seen=merges_seen)
             values["paint", index] = replace(paint, merges_seen=merges_seen, objects=objects)
-            values["reviewed", index] = None
+            values["reviews", index] = None
         if owners := _owners(prepared.values(), ()):
             kept = [paint for index, paint in contents.paint.items() if index not in prepared]
             for number, theirs in _owners(kept, class_list.merges).items():

@@ -37,10 +37,17 @@ def _checked(classes: Iterable[LabelClass]) -> tuple[LabelClass, ...]:
     return tuple(by_id.values())
 
 
+def _check_not_fixed(record: ClassRecord, refused: str) -> None:
+    if record.is_fixed:
+        raise LabelPropError(f"The class list is locked, so {refused}. Unlock it first.")
+
+
 def with_classes(present: ClassRecord, added: Iterable[LabelClass]) -> ClassRecord:
     """The record plus these classes. One that is there already, by id and name, keeps its colour."""
     known = {(label_class.id, label_class.name.casefold()) for label_class in present.classes}
     new = [given for given in added if (given.id, given.name.strip().casefold()) not in known]
+    if new:
+        _check_not_fixed(present, f"{new[0].name!r} cannot be added")
     return replace(present, classes=_checked([*present.classes, *new]))
 
 
@@ -67,6 +74,7 @@ class ClassEdits:
         self, name: str, colour: Colour | None = None, class_id: int | None = None, has_objects: bool = False
     ) -> LabelClass:
         """Without an id, it takes the lowest free one but 0 and 255, which other tools read as background and void."""
+        _check_not_fixed(self._record, f"{name!r} cannot be added")
         present = self._record.classes
         if class_id is None:
             taken = {label_class.id for label_class in present} | {255}
@@ -84,6 +92,7 @@ class ClassEdits:
         self._edit_classes(step_name, classes=_checked(changed if old.id == changed.id else old for old in present))
 
     def rename_class(self, class_id: int, name: str) -> None:
+        _check_not_fixed(self._record, "no class can be renamed")
         self._check_name_is_free(name, class_id)
         self._replace_class("Rename class", replace(self._record.by_id(class_id), name=name))
 
@@ -101,6 +110,10 @@ class ClassEdits:
         self._edit_classes(
             "Lock class" if locked else "Unlock class", locked=present | chosen if locked else present - chosen
         )
+
+    def lock_class_list(self, locked: bool = True) -> None:
+        """While the list is locked, no class can be added, deleted, renamed or merged."""
+        self._edit_classes("Lock class list" if locked else "Unlock class list", is_fixed=bool(locked))
 
     def hide_class(self, class_id: int, hidden: bool = True) -> None:
         present, chosen = self._record.hidden, {self._record.by_id(class_id).id}
@@ -120,6 +133,7 @@ class ClassEdits:
 
     def _remove_class(self, step_name: str, class_id: int, into: int) -> None:
         present, removed = self._record, self._record.by_id(class_id)
+        _check_not_fixed(present, f"{removed.name!r} cannot be removed")
         if removed.id in present.locked:
             raise LabelPropError(f"{removed.name!r} is locked. Unlock it first.")
         class_list = replace(

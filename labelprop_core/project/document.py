@@ -6,11 +6,14 @@ from typing import Any
 
 from ..media import Source
 from ..runtime.errors import LabelPropError
+from .activity import ActivityCounter
 from .history import History, Step
 from .layout import Layout
-from .records import FrameRecord, Key, frames_of
+from .records import BY_FRAME, FrameRecord, Key, frames_of
 from .snapshot import Snapshot
 from .store import Store
+
+_OUTSIDE_LAYOUT = ("results", "reviews", "proposals", "objects", "comments", "activity", "journal")
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Document:
         self.history = History()
         self.listeners: list[Callable[[Change], None]] = []
         self.store, self.contents, self.read_only = store, store.contents, read_only
+        self.author = ""
+        self._activity = ActivityCounter()
         self._frame_records = self.contents.frames.copy()
         contents = self.contents.copy()
         self.snapshot = Snapshot(source, store, contents, Layout(contents))
@@ -42,9 +47,15 @@ class Document:
         return self._restore(*self.history.redo(self.contents)) if self.history.redoable else None
 
     def _restore(self, step: Step, values: Mapping[Key, Any]) -> int | None:
+        self._count_action()
         self.apply(values)
         frames = frames_of(values)
         return min(frames) if frames and step.frame not in frames else step.frame
+
+    def _count_action(self) -> None:
+        """It is saved with the action, and is no part of its undo step."""
+        key, record = self._activity.count(self.author, self.contents)
+        self.contents[key] = self.store.unsaved[key] = record
 
     def checked_frame(self, index: int) -> int:
         if not 0 <= index < len(self.source):
@@ -69,7 +80,9 @@ class Document:
     def extend(self, step: Step, values: Mapping[Key, Any], in_batch: bool = False) -> None:
         """Make changes that are undone with `step`, which may be an earlier one."""
         self.check_writable()
-        labelled = {frame for (name, frame), value in values.items() if value and name in ("paint", "results")}
+        labelled = {frame for (name, frame), value in values.items() if value and name in BY_FRAME}
+        if not step.begun:
+            self._count_action()
         for frame in {step.frame, *labelled}:
             if frame is not None and frame not in self.contents.frames:
                 self.contents.frames[frame] = self.store.unsaved["frames", frame] = self.identify_frame(frame)
@@ -82,12 +95,12 @@ class Document:
         self.contents.update(values)
         self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout
-        same_layout = all(name in ("results", "reviewed", "objects") for name, _ in values)
+        same_layout = all(name in _OUTSIDE_LAYOUT for name, _ in values)
         layout = old_layout if same_layout else Layout(contents, old_layout)
         self.snapshot = Snapshot(self.source, self.store, contents, layout)
         other_objects = layout.object_classes != old_layout.object_classes
         change = Change(
-            frozenset(frames_of(key for key in values if key[0] != "reviewed")),
+            frozenset(frames_of(key for key in values if key[0] != "reviews")),
             any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes or other_objects,
             any(name == "paint" for name, _ in values) or layout.cuts != old_layout.cuts or other_objects,
         )

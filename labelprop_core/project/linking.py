@@ -58,6 +58,7 @@ def record_frames(contents: Contents, source: Source, control: Control) -> None:
         contents.frames = _frame_records(source, range(len(source)), Control(control.cancel))
     else:
         wanted = {0, *contents.paint, *contents.results, *contents.cut_edits.added, *contents.cut_edits.removed}
+        wanted.update(contents.reviews, contents.drafts)
         contents.frames |= _frame_records(source, sorted(wanted - contents.frames.keys()), control)
 
 
@@ -128,9 +129,10 @@ def describe_changes(old: Contents, new: Contents) -> list[str]:
     if changed:
         count = f", from {old.source.frames} frames to {new.source.frames}" * (old.source.frames != new.source.frames)
         sentences.append(f"The source has changed{count}. Labels have stayed with their pictures.")
-    if new.detached and (changed or following.paint_on_successors(new)):
-        names = _listed(entry.frame.name for entry in new.detached)
-        subject = "1 painted picture" if len(new.detached) == 1 else f"{len(new.detached)} painted pictures"
+    lost = [entry for entry in new.detached if entry.paint or entry.review]
+    if lost and (changed or following.paint_on_successors(new)):
+        names = _listed(entry.frame.name for entry in lost)
+        subject = "1 painted picture" if len(lost) == 1 else f"{len(lost)} painted pictures"
         sentences.append(
             f"The source no longer holds {subject}{names}. That paint is kept, and returns when its picture does."
         )

@@ -62,10 +62,30 @@ def _rebuild(database: sqlite3.Connection, table: str, columns: str, values: str
     database.execute(f"ALTER TABLE rebuilt RENAME TO {table}")
 
 
+def _add_review_tables(database: sqlite3.Connection) -> None:
+    database.execute("CREATE TABLE reviews (frame INTEGER PRIMARY KEY, value TEXT)")
+    for (frame,) in database.execute("SELECT * FROM reviewed").fetchall():
+        review = {"id": _derived_id("review", frame), "author": "", "time": 0, "is_keyframe": None}
+        database.execute("INSERT INTO reviews VALUES (?, ?)", (frame, json.dumps(review)))
+    database.execute("DROP TABLE reviewed")
+    database.execute(
+        "CREATE TABLE proposals (frame INTEGER PRIMARY KEY, disputed INTEGER, disputed_size INTEGER, area INTEGER,"
+        " pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL, merges_seen INTEGER, error REAL,"
+        " class_errors BLOB)"
+    )
+    database.execute(
+        "CREATE TABLE drafts (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, origin BLOB,"
+        " stamp INTEGER, merges_seen INTEGER)"
+    )
+    database.execute("CREATE TABLE journal (frame INTEGER PRIMARY KEY, entries BLOB)")
+    for table in ("comments", "activity"):
+        database.execute(f"CREATE TABLE {table} (id INTEGER PRIMARY KEY, value TEXT)")
+
+
 def _from_format_1(database: sqlite3.Connection) -> None:
     for table in ("scribbles", "selections"):
         database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER)")
-    for table in ("paint_objects", "result_objects"):
+    for table in ("paint_objects", "result_objects", "proposal_objects", "draft_objects"):
         columns = "pixels INTEGER, pixels_size INTEGER, entries BLOB, merges_seen INTEGER"
         database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, {columns})")
     database.execute(
@@ -73,6 +93,7 @@ def _from_format_1(database: sqlite3.Connection) -> None:
     )
     database.execute("CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB)")
     database.execute("CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT)")
+    _add_review_tables(database)
     settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
     for name, value in settings.items():
         if name.startswith("scribbles/"):
@@ -90,8 +111,8 @@ def _from_format_1(database: sqlite3.Connection) -> None:
         database,
         "paint",
         "role TEXT, strokes INTEGER, strokes_size INTEGER, accepted INTEGER, accepted_size INTEGER, areas TEXT,"
-        " stamp INTEGER, merges_seen INTEGER",
-        "role, strokes, strokes_size, accepted, accepted_size, areas, stamp, merges_seen",
+        " stamp INTEGER, merges_seen INTEGER, author TEXT, time REAL",
+        "role, strokes, strokes_size, accepted, accepted_size, areas, stamp, merges_seen, '', 0",
     )
     _rebuild(
         database,

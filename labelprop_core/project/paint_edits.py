@@ -1,5 +1,6 @@
 """Edits to keyframes and touch-ups."""
 
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -127,7 +128,7 @@ class PaintEdits:
         layers.accepted, layers.scribbles = layers.accepted if now.is_keyframe(index) else None, None
         paint = layers.packed(self._document, old.role)
         self._document.edit(
-            "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviewed", index): None}
+            "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviews", index): None}
         )
 
     def scribble(self, index: int, region: Region, class_id: int, number: int = 0) -> Correction | None:
@@ -221,7 +222,7 @@ class PaintEdits:
         """Remove all of a frame's paint, be it a keyframe or a touch-up."""
         index = self._document.checked_frame(index)
         self._painted(index)
-        values: dict[Key, Any] = {("paint", index): None, ("reviewed", index): None}
+        values: dict[Key, Any] = {("paint", index): None, ("reviews", index): None}
         if self._document.snapshot.is_keyframe(index):
             values["results", index] = None
         self._document.edit("Delete keyframe", index, values)
@@ -232,7 +233,8 @@ class PaintEdits:
             raise LabelPropError(f"Frame {index} is not a keyframe")
         if to != index:
             copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=new_id())
-            self._document.edit("Copy keyframe", to, {("paint", to): copy, ("reviewed", to): None})
+            copy = replace(copy, author=self._document.author, time=time.time())
+            self._document.edit("Copy keyframe", to, {("paint", to): copy, ("reviews", to): None})
 
     def make_touch_up(self, index: int) -> None:
         """Keep only a keyframe's strokes as final. `make_keyframe` brings back the rest."""
@@ -246,7 +248,7 @@ class PaintEdits:
         if (old := self._painted(index)).role is not role:
             layers = PaintLayers.of(self._document.snapshot, index)
             paint = replace(layers.packed(self._document, role), stamp=old.stamp)
-            self._document.edit(step_name, index, {("paint", index): paint, ("reviewed", index): None})
+            self._document.edit(step_name, index, {("paint", index): paint, ("reviews", index): None})
 
     def has_paint_for_changed_pictures(self) -> bool:
         """Whether `keep_paint_on_changed_pictures` would do anything."""

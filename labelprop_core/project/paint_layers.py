@@ -1,5 +1,6 @@
 """One frame's paint as arrays that an edit changes, and as the record that it then stores."""
 
+import time
 from dataclasses import dataclass
 from typing import Self
 
@@ -92,6 +93,8 @@ class PaintLayers:
             blob(self.scribbles),
             selected,
             objects,
+            document.author,
+            time.time(),
         )
 
     def _packed_objects(self, document: Document, final: Strokes, merges_seen: int) -> ObjectLayer | None:

@@ -10,12 +10,14 @@ from ..runtime.control import Control
 from . import linking, location
 from .bulk_edits import BulkEdits
 from .class_edits import ClassEdits
+from .comment_edits import CommentEdits
+from .cut_edits import CutEditing
 from .document import Change, Document
 from .errors import NotSaved
-from .mark_edits import MarkEdits
 from .paint_edits import PaintEdits
 from .records import IDENTITY, SOURCE, Identity, SourceRecord
 from .result_edits import ResultEdits
+from .review_edits import ReviewEdits
 from .snapshot import Snapshot
 from .store import Store, create_file
 from .track_edits import TrackEdits
@@ -24,7 +26,7 @@ from .track_edits import TrackEdits
 class Project:
     """A labelled source in a file. Each edit is one undo step, and is saved before it returns.
 
-    The edits are the methods of six parts, which share a `Document` and know nothing of each other.
+    The edits are the methods of several parts, which share a `Document` and know nothing of each other.
     """
 
     def __init__(self, document: Document) -> None:
@@ -41,6 +43,7 @@ class Project:
         self.recolour_class = classes.recolour_class
         self.set_class_has_objects = classes.set_class_has_objects
         self.lock_class = classes.lock_class
+        self.lock_class_list = classes.lock_class_list
         self.hide_class = classes.hide_class
         self.merge_class = classes.merge_class
         self.delete_class = classes.delete_class
@@ -88,11 +91,20 @@ class Project:
         self.deliver = results.deliver
         self.finish = results.finish
 
-        marks = MarkEdits(document)
-        self.set_found_cuts = marks.set_found_cuts
-        self.add_cut = marks.add_cut
-        self.remove_cut = marks.remove_cut
-        self.set_reviewed = marks.set_reviewed
+        cuts = CutEditing(document)
+        self.set_found_cuts = cuts.set_found_cuts
+        self.add_cut = cuts.add_cut
+        self.remove_cut = cuts.remove_cut
+
+        reviews = ReviewEdits(document)
+        self.set_reviewed = reviews.set_reviewed
+        self.send_back = reviews.send_back
+
+        comments = CommentEdits(document)
+        self.add_comment = comments.add_comment
+        self.reply = comments.reply
+        self.resolve_comment = comments.resolve_comment
+        self.delete_comment = comments.delete_comment
 
     @classmethod
     def for_source(cls, source: Source, fresh: bool = False, control: Control | None = None) -> Self:
@@ -166,8 +178,26 @@ class Project:
         location.remember(self.source, self.path, self._document.contents.identity)
 
     @property
+    def document(self) -> Document:
+        """For splitting and merging, which work on the records themselves."""
+        return self._document
+
+    @property
     def path(self) -> Path:
         return self._document.store.path
+
+    @property
+    def author(self) -> str:
+        """The name under which paint, reviews and comments are recorded from now on. It is not saved."""
+        return self._document.author
+
+    @author.setter
+    def author(self, name: str) -> None:
+        self._document.author = " ".join(name.encode(errors="replace").decode().split())
+
+    @property
+    def read_only(self) -> bool:
+        return self._document.read_only
 
     @property
     def unsaved(self) -> bool:

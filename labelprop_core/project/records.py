@@ -75,6 +75,8 @@ class Paint:
     scribbles: Blob | None  # those of a keyframe's strokes from which its void was filled
     selections: Blob | None  # those of the strokes that are exact outlines, and do not grow
     objects: ObjectLayer | None = None  # the numbers of the strokes and of the accepted labels
+    author: str = ""  # of the last change, or empty if unknown
+    time: float = 0  # seconds since 1970, or 0 if unknown
 
     @property
     def blobs(self) -> list[Blob]:
@@ -92,19 +94,6 @@ class FrameRecord:
     @classmethod
     def of(cls, source: Source, index: int) -> Self:
         return cls(source.digest(index), source.name(index) if source.has_own_names else "")
-
-
-@dataclass(frozen=True, slots=True)
-class DetachedPaint:
-    """Paint whose picture is no longer in the source."""
-
-    paint: Paint
-    frame: FrameRecord
-    successor: str | None  # the digest of the picture that took its place
-
-    @property
-    def blobs(self) -> list[Blob]:
-        return self.paint.blobs
 
 
 # A digest of the paint of a result's section. The result is stale exactly when the project's differs.
@@ -132,6 +121,106 @@ class Result:
         return [self.pixels, self.objects.pixels] if self.objects else [self.pixels]
 
 
+@dataclass(frozen=True, slots=True)
+class Review:
+    """A frame's sign-off. While it stands, the frame's `Paint` and `Result` hold the labels that were signed off."""
+
+    id: int
+    author: str
+    time: float
+    is_keyframe: bool | None  # what the frame was, whatever is painted around it later; None if format 1 did not say
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Proposal:
+    """What the paint would make of a reviewed frame, were it not frozen."""
+
+    result: Result
+    disputed: Blob | None = None  # 1 on the pixels where newer paint disagrees, until they are taken or left
+    area: int = 0  # of those
+
+    @property
+    def blobs(self) -> list[Blob]:
+        return [*self.result.blobs, self.disputed] if self.disputed else self.result.blobs
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Draft:
+    """One frame's labels from a model or another tool."""
+
+    pixels: Blob  # packed as a result's are
+    origin: str  # the name of the file or folder that it came from
+    stamp: int
+    merges_seen: int
+    objects: ObjectLayer | None = None
+
+    @property
+    def blobs(self) -> list[Blob]:
+        return [self.pixels, self.objects.pixels] if self.objects else [self.pixels]
+
+
+@dataclass(frozen=True, slots=True)
+class DetachedFrame:
+    """The work on a picture that is no longer in the source."""
+
+    frame: FrameRecord
+    successor: str | None  # the digest of the picture that took its place
+    paint: Paint | None = None
+    review: Review | None = None
+    result: Result | None = None  # only if it was reviewed
+    draft: Draft | None = None
+
+    @property
+    def records(self) -> dict[str, Any]:
+        """By the fields of `Contents` to which they return."""
+        return {"paint": self.paint, "reviews": self.review, "results": self.result, "drafts": self.draft}
+
+    @property
+    def blobs(self) -> list[Blob]:
+        return list(blobs_of((self.paint, self.result, self.draft)))
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    id: int
+    author: str
+    time: float
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Comment:
+    """A remark on a frame: pinned to a `place` or to an object, or on a range that was sent back."""
+
+    id: int
+    author: str
+    time: float  # seconds since 1970
+    text: str
+    frame: int
+    place: tuple[int, int] | None = None  # (row, column)
+    object_number: int = 0
+    last_frame: int | None = None  # of a range that was sent back
+    replies: tuple[Reply, ...] = ()
+    is_resolved: bool = False
+    resolved_by: str = ""  # who last resolved or reopened it
+    resolved_time: float = 0
+    lost_picture: str | None = None  # the digest of its picture, while the source lacks that
+
+    @property
+    def frames(self) -> range:
+        return range(self.frame, (self.frame if self.last_frame is None else self.last_frame) + 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """One author's work from opening the project to closing it. Its counts only grow, even on undo."""
+
+    author: str
+    time: float  # of the first action, in seconds since 1970
+    actions: int = 0
+    seconds: float = 0
+
+
 def blobs_of(value: object) -> Iterator[Blob]:
     """The blobs of a record, or of a tuple of records."""
     if isinstance(value, tuple):
@@ -150,6 +239,8 @@ class ClassRecord:
     hidden: frozenset[int] = frozenset()
     # Merging rewrites no pixels. Each (from, into) applies, on reading, to the records made before it.
     merges: Merges = ()
+    is_fixed: bool = False  # no class may be added, deleted, renamed or merged
+    lineage: tuple[tuple[int, int, int], ...] = ()  # see `team.lineage`
 
     def by_id(self, class_id: int) -> LabelClass:
         for label_class in self.classes:
@@ -174,6 +265,20 @@ class CutEdits:
     removed: frozenset[int] = frozenset()
 
 
+def recorded_paths(path: Path, project_path: Path) -> tuple[str, str | None]:
+    """A file's whole path, and the one from the project's folder if they are on one drive."""
+    place = path.resolve()
+    if place.drive != project_path.drive:
+        return str(place), None
+    return str(place), Path(os.path.relpath(place, project_path.parent)).as_posix()
+
+
+def _existing_places(path: str | None, relative_path: str | None, project_path: Path) -> list[Path]:
+    """Those that exist of a file's old place and the same place relative to the project."""
+    places = ((project_path.parent / place).resolve() for place in (path, relative_path) if place)
+    return [place for place in dict.fromkeys(places) if os.path.exists(place)]  # noqa: PTH110 - it never raises
+
+
 @dataclass(frozen=True)
 class SourceRecord:
     path: str | None
@@ -185,18 +290,32 @@ class SourceRecord:
 
     @classmethod
     def of(cls, source: Source, project_path: Path) -> Self:
-        path = relative = None
-        if source.path:
-            place = source.path.resolve()
-            path = str(place)
-            if place.drive == project_path.drive:
-                relative = Path(os.path.relpath(place, project_path.parent)).as_posix()
+        path, relative = recorded_paths(source.path, project_path) if source.path else (None, None)
         return cls(path, relative, source.fingerprint, len(source), (int(source.size[0]), int(source.size[1])))
 
     def places(self, project_path: Path) -> list[Path]:
-        """Those that exist of the source's old place and the same place relative to the project."""
-        places = ((project_path.parent / place).resolve() for place in (self.path, self.relative_path) if place)
-        return [place for place in dict.fromkeys(places) if os.path.exists(place)]  # noqa: PTH110 - it never raises
+        return _existing_places(self.path, self.relative_path, project_path)
+
+
+@dataclass(frozen=True)
+class LabellerRecord:
+    name: str
+    path: str
+    relative_path: str | None
+    identity: str  # differs whenever its drafts would
+
+    def places(self, project_path: Path) -> list[Path]:
+        return _existing_places(self.path, self.relative_path, project_path)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The share of a split project that this file is for."""
+
+    number: int  # from 1
+    count: int
+    frames: tuple[int, int] | None = None  # the first and the last
+    classes: tuple[str, ...] = ()
 
 
 def _new_uuid() -> str:
@@ -209,7 +328,7 @@ class Identity:
     file: str = field(default_factory=_new_uuid)  # new when the project is saved under another name
 
 
-# A field of `Contents`, and a frame or an object's number for the fields that hold one value for each.
+# A field of `Contents`, and a frame, an object's number or an id for the fields that hold one value for each.
 Key: TypeAlias = tuple[str, int | None]
 SOURCE: Key = ("source", None)
 IDENTITY: Key = ("identity", None)
@@ -217,10 +336,13 @@ DETACHED: Key = ("detached", None)
 CLASSES: Key = ("class_list", None)
 CUT_EDITS: Key = ("cut_edits", None)
 FOUND_CUTS: Key = ("found_cuts", None)
+LABELLER: Key = ("labeller", None)
+PART: Key = ("part", None)
+BY_FRAME = ("paint", "results", "reviews", "proposals", "drafts", "frames")
 
 
 def frames_of(keys: Iterable[Key]) -> list[int]:
-    return [frame for name, frame in keys if frame is not None and name != "objects"]
+    return [frame for name, frame in keys if frame is not None and name in BY_FRAME]
 
 
 @dataclass
@@ -234,10 +356,22 @@ class Contents:
     found_cuts: FoundCuts = FoundCuts()
     paint: dict[int, Paint] = field(default_factory=dict)
     results: dict[int, Result] = field(default_factory=dict)
-    reviewed: dict[int, bool] = field(default_factory=dict)
+    reviews: dict[int, Review] = field(default_factory=dict)
+    proposals: dict[int, Proposal] = field(default_factory=dict)  # only on reviewed frames
+    drafts: dict[int, Draft] = field(default_factory=dict)
+    labeller: LabellerRecord | None = None
     frames: dict[int, FrameRecord] = field(default_factory=dict)  # at least those with paint or a result
-    detached: tuple[DetachedPaint, ...] = ()
+    detached: tuple[DetachedFrame, ...] = ()
     objects: dict[int, ObjectRecord] = field(default_factory=dict)  # by number, of all that were ever painted
+    comments: dict[int, Comment] = field(default_factory=dict)  # by id
+    activity: dict[int, Activity] = field(default_factory=dict)  # by a random id
+    part: Part | None = None
+    journal: dict[int, bytes] = field(default_factory=dict)  # by frame, or -1; see `team.journal`
+
+    @property
+    def blobs(self) -> Iterator[Blob]:
+        by_frame = self.paint, self.results, self.proposals, self.drafts
+        return blobs_of((*(record for records in by_frame for record in records.values()), *self.detached))
 
     def __getitem__(self, key: Key) -> Any:
         name, frame = key

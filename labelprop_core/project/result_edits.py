@@ -26,7 +26,9 @@ class ResultEdits:
         return self._start(*planning.plan_advance(self._document.snapshot, self._document.checked_frame(index), count))
 
     def propagate(self, frames: range | None = None, redo: bool = False) -> Run:
-        """Plan a range or the whole video: the frames that are stale or unlabelled, or with `redo` all of them."""
+        """Plan a range, or else the whole video or part: its stale and unlabelled frames, or with `redo` all."""
+        if frames is None and (part := self._document.contents.part) and part.frames:
+            frames = range(part.frames[0], part.frames[1] + 1)
         length = len(self._document.source)
         frames = range(length) if frames is None else range(max(frames.start, 0), min(frames.stop, length))
         return self._start(planning.plan_range(self._document.snapshot, frames, redo))
@@ -54,7 +56,7 @@ class ResultEdits:
         run = Run(self._document, step, work, end, is_update=cause is not None)
         # Frames of a shot without paint go back to being unlabelled.
         if orphans := wanted.difference(work) & now.contents.results.keys():
-            self._document.extend(step, {(name, index): None for index in orphans for name in ("results", "reviewed")})
+            self._document.extend(step, {(name, index): None for index in orphans for name in ("results", "reviews")})
         return run
 
     def deliver(self, delivery: Delivery) -> bool:
@@ -63,8 +65,8 @@ class ResultEdits:
         if self._document.read_only or not edit.active or not (result := edit.admit(delivery, self._document.snapshot)):
             return False
         values: dict[Key, Any] = {("results", index): result}
-        if index in self._document.contents.reviewed and not delivery.stays_reviewed:
-            values["reviewed", index] = None
+        if index in self._document.contents.reviews and not delivery.stays_reviewed:
+            values["reviews", index] = None
         self._document.extend(edit.step, values, in_batch=True)
         return True
 

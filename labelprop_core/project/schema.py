@@ -4,39 +4,50 @@ import json
 import os
 import sqlite3
 import sys
-from collections.abc import Callable
-from dataclasses import asdict, is_dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..labels.classes import LabelClass
 from ..runtime.errors import LabelPropError
 from .database import ask
 from .records import (
     DETACHED,
+    Activity,
     Blob,
     ClassRecord,
+    Comment,
     Contents,
     CutEdits,
-    DetachedPaint,
+    DetachedFrame,
+    Draft,
     FoundCuts,
     FrameRecord,
     Identity,
     Key,
+    LabellerRecord,
     ObjectLayer,
     ObjectRecord,
     Paint,
+    Part,
+    Proposal,
+    Reply,
     Result,
+    Review,
     Role,
     SourceRecord,
 )
 
+SavedBlob: TypeAlias = Callable[[int, int], Blob]  # makes a blob of an id and a size in bytes
+
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LblP")
 
-# Detached paint is in these tables like any other, under the negative frame number of its `detached` row.
-_PAINT_TABLES = ("paint", "scribbles", "selections", "paint_objects")
+_OBJECT_TABLES = {"paint": "paint_objects", "results": "result_objects", "drafts": "draft_objects"}
+# Detached work is in these tables like any other, under the negative frame number of its `detached` row.
+_DETACHABLE = (*_OBJECT_TABLES, *_OBJECT_TABLES.values(), "scribbles", "selections", "reviews")
 TABLES = f"""
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
@@ -45,7 +56,7 @@ PRAGMA user_version = {FORMAT};
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE blobs (id INTEGER PRIMARY KEY, crc32 INTEGER, data BLOB);
 CREATE TABLE paint (frame INTEGER PRIMARY KEY, role TEXT, strokes INTEGER, strokes_size INTEGER, accepted INTEGER,
-    accepted_size INTEGER, areas TEXT, stamp INTEGER, merges_seen INTEGER);
+    accepted_size INTEGER, areas TEXT, stamp INTEGER, merges_seen INTEGER, author TEXT, time REAL);
 CREATE TABLE scribbles (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
 CREATE TABLE selections (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER);
 CREATE TABLE results (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL,
@@ -55,9 +66,20 @@ CREATE TABLE paint_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_si
 CREATE TABLE result_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
     merges_seen INTEGER);
 CREATE TABLE objects (number INTEGER PRIMARY KEY, id INTEGER, name TEXT, hidden INTEGER, locked INTEGER);
-CREATE TABLE reviewed (frame INTEGER PRIMARY KEY);
+CREATE TABLE reviews (frame INTEGER PRIMARY KEY, value TEXT);
+CREATE TABLE proposals (frame INTEGER PRIMARY KEY, disputed INTEGER, disputed_size INTEGER, area INTEGER,
+    pixels INTEGER, pixels_size INTEGER, basis TEXT, revised REAL, merges_seen INTEGER, error REAL, class_errors BLOB);
+CREATE TABLE proposal_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
+    merges_seen INTEGER);
+CREATE TABLE drafts (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, origin BLOB, stamp INTEGER,
+    merges_seen INTEGER);
+CREATE TABLE draft_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
+    merges_seen INTEGER);
+CREATE TABLE comments (id INTEGER PRIMARY KEY, value TEXT);
+CREATE TABLE activity (id INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB);
 CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT);
+CREATE TABLE journal (frame INTEGER PRIMARY KEY, entries BLOB);
 COMMIT;
 """
 
@@ -65,7 +87,9 @@ DELETE_UNUSED_BLOBS = """
 DELETE FROM blobs WHERE id NOT IN (
     SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM scribbles
     UNION SELECT pixels FROM selections UNION SELECT pixels FROM results
-    UNION SELECT pixels FROM paint_objects UNION SELECT pixels FROM result_objects)
+    UNION SELECT pixels FROM paint_objects UNION SELECT pixels FROM result_objects
+    UNION SELECT pixels FROM drafts UNION SELECT pixels FROM draft_objects UNION SELECT pixels FROM proposals
+    UNION SELECT disputed FROM proposals WHERE disputed UNION SELECT pixels FROM proposal_objects)
 """
 
 
@@ -95,15 +119,17 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
     if table == "paint":
         write(database, ("scribbles", frame), value and value.scribbles)
         write(database, ("selections", frame), value and value.selections)
-        write(database, ("paint_objects", frame), value and value.objects)
-    if table == "results":
-        write(database, ("result_objects", frame), value and value.objects)
+    if table in _OBJECT_TABLES:
+        write(database, (_OBJECT_TABLES[table], frame), value and value.objects)
+    if table == "proposals":
+        write(database, ("proposal_objects", frame), value and value.result.objects)
     if key == DETACHED:
-        for each in ("detached", *_PAINT_TABLES):
+        for each in ("detached", *_DETACHABLE):
             database.execute(f"DELETE FROM {each} WHERE frame < 0")
         for number, entry in enumerate(value, -len(value)):
             _put(database, table, number, entry.frame.digest, os.fsencode(entry.frame.name), entry.successor)
-            write(database, ("paint", number), entry.paint)
+            for name, record in entry.records.items():
+                write(database, (name, number), record)
     elif frame is None:
         _put(database, "settings", table, _json(value))
     elif value is None:
@@ -114,11 +140,20 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
 
 def _columns(value: object) -> tuple[object, ...]:
     match value:
+        case bytes():
+            return (value,)
         case Blob():
             return value.id, value.size
         case Paint():
             pixels = *_columns(value.strokes), *(_columns(value.accepted) or (None, None))
-            return value.role.value, *pixels, _json(value.areas), value.stamp, value.merges_seen
+            made = value.author, value.time
+            return value.role.value, *pixels, _json(value.areas), value.stamp, value.merges_seen, *made
+        case Proposal():
+            return *(_columns(value.disputed) or (None, None)), value.area, *_columns(value.result)
+        case Draft():
+            return *_columns(value.pixels), os.fsencode(value.origin), value.stamp, value.merges_seen
+        case Review() | Comment() | Activity():
+            return (_json(value),)
         case Result():
             summary = value.error, value.class_errors
             return *_columns(value.pixels), value.basis, value.revised, value.merges_seen, *summary
@@ -139,8 +174,8 @@ def source_record(fields: dict[str, Any]) -> SourceRecord:
     return SourceRecord(**{**fields, "size": tuple(fields["size"])})
 
 
-def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -> Contents:
-    """Every record. `saved_blob` makes a blob of an id and a size in bytes."""
+def read(database: sqlite3.Connection, saved_blob: SavedBlob) -> Contents:
+    """Every record."""
     settings = read_settings(database)
     contents = Contents(source_record(settings["source"]), Identity(**settings["identity"]))
     if listed := settings.get("class_list"):
@@ -149,46 +184,88 @@ def read(database: sqlite3.Connection, saved_blob: Callable[[int, int], Blob]) -
             frozenset(listed["locked"]),
             frozenset(listed["hidden"]),
             tuple(map(tuple, listed["merges"])),
+            listed.get("is_fixed", False),
+            tuple(map(tuple, listed.get("lineage", ()))),
         )
     if edits := settings.get("cut_edits"):
         contents.cut_edits = CutEdits(frozenset(edits["added"]), frozenset(edits["removed"]))
     if found := settings.get("found_cuts"):
         contents.found_cuts = FoundCuts(frozenset(found["frames"]), found["complete"])
+    if part := settings.get("part"):
+        frames = part["frames"] and tuple(part["frames"])
+        contents.part = Part(part["number"], part["count"], frames, tuple(part["classes"]))
+    contents.journal = dict(database.execute("SELECT * FROM journal"))
+    if labeller := settings.get("labeller"):
+        contents.labeller = LabellerRecord(**labeller)
+    for number, object_id, name, hidden, locked in database.execute("SELECT * FROM objects"):
+        contents.objects[number] = ObjectRecord(object_id, name, bool(hidden), bool(locked))
+    for frame, digest, name in database.execute("SELECT * FROM frames"):
+        contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))
+    contents.reviews = _read_json(database, "reviews", Review)
+    contents.comments = _read_json(database, "comments", _comment)
+    contents.activity = _read_json(database, "activity", Activity)
+    blob = cache(saved_blob)  # records may share blobs, as a copied keyframe does
+    _read_paint(database, contents, blob)
+    _read_inferred(database, contents, blob)
+    detachable = contents.paint, contents.reviews, contents.results, contents.drafts
+    contents.detached = tuple(
+        DetachedFrame(FrameRecord(digest, os.fsdecode(name)), successor, *_taken_from(detachable, number))
+        for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
+    )
+    return contents
 
-    blob = cache(saved_blob)  # a copied keyframe shares its blobs
 
+def _taken_from(tables: Iterable[dict[int, Any]], number: int) -> list[Any]:
+    return [records.pop(number, None) for records in tables]
+
+
+def _read_json(database: sqlite3.Connection, table: str, record: Callable[..., Any]) -> dict[int, Any]:
+    return {key: record(**json.loads(value)) for key, value in database.execute(f"SELECT * FROM {table}")}
+
+
+def _comment(place: list[int] | None, replies: list[dict[str, Any]], **fields: Any) -> Comment:
+    pinned = (place[0], place[1]) if place else None
+    return Comment(**fields, place=pinned, replies=tuple(Reply(**reply) for reply in replies))
+
+
+def _object_layers(database: sqlite3.Connection, table: str, blob: SavedBlob) -> dict[int, ObjectLayer]:
+    return {row[0]: ObjectLayer(blob(*row[1:3]), *row[3:]) for row in database.execute(f"SELECT * FROM {table}")}
+
+
+def _read_paint(database: sqlite3.Connection, contents: Contents, blob: SavedBlob) -> None:
     scribbles, selections = (
         {frame: blob(*pixels) for frame, *pixels in database.execute(f"SELECT * FROM {table}")}
         for table in ("scribbles", "selections")
     )
-    paint_objects, result_objects = (
-        {row[0]: ObjectLayer(blob(*row[1:3]), *row[3:]) for row in database.execute(f"SELECT * FROM {table}")}
-        for table in ("paint_objects", "result_objects")
-    )
-    for number, object_id, name, hidden, locked in database.execute("SELECT * FROM objects"):
-        contents.objects[number] = ObjectRecord(object_id, name, bool(hidden), bool(locked))
+    objects = _object_layers(database, "paint_objects", blob)
     for row in database.execute("SELECT * FROM paint"):
-        frame, role, strokes, size, accepted, accepted_size, areas, stamp, merges_seen = row
-        layers = blob(strokes, size), accepted and blob(accepted, accepted_size)
-        by_class = {int(class_id): area for class_id, area in json.loads(areas).items()}
+        frame, role, strokes, size, accepted, accepted_size, areas, stamp, merges_seen, author, time = row
         contents.paint[frame] = Paint(
             Role(role),
-            *layers,
-            by_class,
+            blob(strokes, size),
+            accepted and blob(accepted, accepted_size),
+            {int(class_id): area for class_id, area in json.loads(areas).items()},
             stamp,
             merges_seen,
             scribbles.get(frame),
             selections.get(frame),
-            paint_objects.get(frame),
+            objects.get(frame),
+            author,
+            time,
         )
-    contents.detached = tuple(
-        DetachedPaint(contents.paint.pop(number), FrameRecord(digest, os.fsdecode(name)), successor)
-        for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
-    )
-    for frame, blob_id, size, basis, *rest in database.execute("SELECT * FROM results"):
-        result = Result(saved_blob(blob_id, size), sys.intern(basis), *rest)
-        contents.results[frame] = replace(result, objects=result_objects[frame]) if frame in result_objects else result
-    contents.reviewed = {frame: True for (frame,) in database.execute("SELECT * FROM reviewed")}
-    for frame, digest, name in database.execute("SELECT * FROM frames"):
-        contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))
-    return contents
+
+
+def _read_inferred(database: sqlite3.Connection, contents: Contents, blob: SavedBlob) -> None:
+    def result(row: list[Any], objects: ObjectLayer | None) -> Result:
+        blob_id, size, basis, revised, merges_seen, error, class_errors = row
+        return Result(blob(blob_id, size), sys.intern(basis), revised, merges_seen, error, class_errors, objects)
+
+    objects = _object_layers(database, "result_objects", blob)
+    for frame, *row in database.execute("SELECT * FROM results"):
+        contents.results[frame] = result(row, objects.get(frame))
+    objects = _object_layers(database, "proposal_objects", blob)
+    for frame, disputed, size, area, *row in database.execute("SELECT * FROM proposals"):
+        contents.proposals[frame] = Proposal(result(row, objects.get(frame)), disputed and blob(disputed, size), area)
+    objects = _object_layers(database, "draft_objects", blob)
+    for frame, blob_id, size, origin, stamp, merges_seen in database.execute("SELECT * FROM drafts"):
+        contents.drafts[frame] = Draft(blob(blob_id, size), os.fsdecode(origin), stamp, merges_seen, objects.get(frame))

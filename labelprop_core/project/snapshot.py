@@ -20,7 +20,7 @@ from ..media import Source
 from ..paint import Region, paintable
 from . import codec, object_codec
 from .layout import MOSTLY, Layout
-from .records import Basis, Contents, Merges, Paint, Result
+from .records import Basis, Comment, Contents, Merges, Paint, Result
 from .store import Store
 from .tracks import Tracks
 
@@ -58,10 +58,28 @@ class Snapshot:
 
     @cached_property
     def reviewed(self) -> frozenset[int]:
-        return frozenset(self.contents.reviewed)
+        return frozenset(self.contents.reviews)
 
     def is_reviewed(self, index: int) -> bool:
-        return index in self.contents.reviewed
+        return index in self.contents.reviews
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        """In the order of their frames, and then of their times."""
+        return sorted(self.contents.comments.values(), key=attrgetter("frame", "time", "id"))
+
+    @property
+    def open_comments(self) -> list[Comment]:
+        return [comment for comment in self.comments if not comment.is_resolved]
+
+    def next_open_comment(self, index: int, after: int | None = None) -> Comment | None:
+        """The first open comment from this frame on, or the one that follows the comment `after`. It wraps around."""
+        last = self.contents.comments.get(after or 0)
+        if last and index in last.frames:
+            later = self.comments[self.comments.index(last) + 1 :]
+        else:
+            later = [comment for comment in self.comments if comment.frame >= index]
+        return next((comment for comment in (*later, *self.comments) if not comment.is_resolved), None)
 
     def is_keyframe(self, index: int) -> bool:
         return index in self.layout.keyframe_set

@@ -93,7 +93,7 @@ class Store:
         while True:
             contents, overtaken = self._read_records(file), False
             with self._database:
-                for blob in blobs_of((*contents.paint.values(), *contents.detached, *contents.results.values())):
+                for blob in contents.blobs:
                     if blob.id not in tried:
                         tried.add(blob.id)
                         rows = file.execute("SELECT * FROM blobs WHERE id = ?", (blob.id,)).fetchall()

@@ -1,15 +1,14 @@
-"""Edits to the marks on the timeline: cuts and reviewed frames."""
+"""Edits to the cuts."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from ..runtime.errors import LabelPropError
 from .document import Document
-from .records import CUT_EDITS, FOUND_CUTS, CutEdits, FoundCuts, Key
+from .records import CUT_EDITS, FOUND_CUTS, CutEdits, FoundCuts
 
 
-class MarkEdits:
-    """Changes a document's cuts and reviewed marks. A cut is known by the first frame of the shot after it."""
+class CutEditing:
+    """Changes a document's cuts. A cut is known by the first frame of the shot after it."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -41,9 +40,3 @@ class MarkEdits:
             self._document.edit(
                 "Remove cut", index, {CUT_EDITS: CutEdits(edits.added - {index}, edits.removed | {index})}
             )
-
-    def set_reviewed(self, frames: Iterable[int], reviewed: bool = True) -> None:
-        values: dict[Key, Any] = {
-            ("reviewed", self._document.checked_frame(index)): reviewed or None for index in frames
-        }
-        self._document.edit("Mark as reviewed" if reviewed else "Unmark as reviewed", None, values)
