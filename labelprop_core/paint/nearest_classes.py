@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..features.topk import KEPT, WHOLE, TopK
+from ..features.topk import KEPT, WHOLE, TopK, probabilities_of
 from ..labels.arrays import Array, Colours
 from ..runtime.jit import helper, kernel
 
@@ -45,6 +45,11 @@ def by_colour(colours: Colours, seeds: Seeds, pixels_a_level: float) -> TopK:
     places = np.array([seeds.rows, seeds.columns], np.int32)
     _compare(np.ascontiguousarray(colours), painted, places, seeds.classes, round(_STEPS / pixels_a_level), nearest)
     return _as_topk(nearest)
+
+
+def log_distances(closeness: TopK) -> NDArray[np.float32]:
+    """The logarithm of one plus the distance in pixels that each entry stands for, in the same shape."""
+    return 10 * (1 - np.sqrt(np.sqrt(probabilities_of(closeness))))
 
 
 def _as_topk(nearest: NDArray[np.uint32]) -> TopK:

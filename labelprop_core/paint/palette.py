@@ -25,7 +25,11 @@ class Palette:
 
     def learn(self, weights: Plane | Mask) -> NDArray[np.float32]:
         """The log-probability of each bin, among the picture's pixels weighted thus."""
-        counts = np.bincount(self._own.ravel(), weights.ravel(), _BINS**3).astype(np.float32).reshape((_BINS,) * 3)
+        return self.learn_from(self._own.ravel(), weights.ravel())
+
+    def learn_from(self, bins: NDArray[np.int32], weights: Plane | Mask | None = None) -> NDArray[np.float32]:
+        """The log-probability of each bin, among some pixels' `bins`, (count,)."""
+        counts = np.bincount(bins, weights, _BINS**3).astype(np.float32).reshape((_BINS,) * 3)
         for _ in range(3):
             counts = np.moveaxis(counts @ _BLUR, 2, 0)
         return np.log(counts.ravel() / (counts.sum() + 1e-6) + 1e-5)

@@ -1,20 +1,22 @@
 """A whole labelled frame from a few rough strokes a class."""
 
-import cv2
 import numpy as np
+from numpy.typing import NDArray
 
+from ..features.topk import classes_of
 from ..graphcut.expansion import Energy, minimise
-from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes, ids_in
+from ..labels.arrays import UNTOUCHED, VOID, Labels, Picture, Strokes, ids_in
 from ..motion.flow import brightened
 from ..motion.footage import fit_within
-from .kernels import geodesic
+from .label_kernels import enlarge_labels
+from .nearest_classes import Seeds, along_paths, log_distances
 from .palette import Palette
-from .view import STEP_LENGTHS, Box, View
+from .view import Box, View
 
 _PIXELS = 100_000
-_CANDIDATES = 3
 _SMOOTHING = 4.0
 _COLOUR_WEIGHT = 0.125
+_FLAT_STEP, _EDGE_THRESHOLD, _EDGE_GAIN = 0.125, 1.5, 8.0  # path lengths, as `along_paths` takes them
 
 
 def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
@@ -23,35 +25,37 @@ def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
     classes = np.setdiff1d(ids_in(strokes), [UNTOUCHED]).tolist()
     if len(classes) < 2:
         return np.full(size, classes[0] if classes else VOID, np.uint16)
-    view = View(brightened(picture), Box(0, 0, *size), fit_within(size, _PIXELS))
-    ids, costs = _candidates(view, strokes, classes)
+    picture = np.array(brightened(picture), order="C")
+    view = View(picture, Box(0, 0, *size), fit_within(size, _PIXELS))
+    ids, costs = _candidates(view, strokes)
     energy = Energy(ids, costs, np.inf, _SMOOTHING * view.smoothness)
     labels = minimise(energy, ids[0], fixed=view.cover(strokes != UNTOUCHED), sweeps=2)
-    return np.where(strokes == UNTOUCHED, _enlarged(view, labels), strokes)
+    enlarged = labels if view.size == size else enlarge_labels(labels, view.picture, picture)
+    return np.where(strokes == UNTOUCHED, enlarged, strokes)
 
 
-def _candidates(view: View, strokes: Strokes, classes: list[int]) -> tuple[Array, Array]:
-    """Each pixel's cheapest classes: those whose strokes it resembles, and can reach without crossing edges."""
-    lengths = np.maximum(view.relative_contrast - 1.5, 0) + 0.01 * STEP_LENGTHS
-    palette = Palette(view.lab)
-    ids = np.full((_CANDIDATES, *view.size), classes[0], np.uint16)
-    costs = np.full(ids.shape, np.inf, np.float32)
-    for class_id in classes:
-        seeds = view.cover(strokes == class_id)
-        cost = np.log1p(geodesic(lengths, seeds)[0]) - _COLOUR_WEIGHT * palette.likeness(seeds)
-        cost[seeds] = 0
-        entrant = np.full(view.size, class_id, np.uint16)
-        for rank in range(_CANDIDATES):  # insertion, so that memory does not grow with the classes
-            cheaper = cost < costs[rank]
-            ids[rank], entrant = np.where(cheaper, entrant, ids[rank]), np.where(cheaper, ids[rank], entrant)
-            costs[rank], cost = np.minimum(cost, costs[rank]), np.maximum(cost, costs[rank])
-    return ids, costs
+def _seeds(view: View, strokes: Strokes) -> Seeds:
+    """Every class that each of the view's pixels holds, so that no thin stroke is lost."""
+    rows, columns = np.nonzero(strokes != UNTOUCHED)
+    (height, width), shape = view.frame_size, (VOID + 1, *view.size)
+    places = strokes[rows, columns], rows * view.size[0] // height, columns * view.size[1] // width
+    classes, rows, columns = np.unravel_index(np.unique(np.ravel_multi_index(places, shape)), shape)
+    return Seeds(rows.copy(), columns.copy(), classes.astype(np.uint16), np.zeros(len(rows), np.float32))
 
 
-def _enlarged(view: View, labels: Labels) -> Labels:
-    enlarged, best = np.zeros(view.frame_size, np.uint16), np.zeros(view.frame_size, np.uint8)
-    for class_id in ids_in(labels):
-        share = view.enlarge((labels == class_id) * np.uint8(255))
-        np.copyto(enlarged, class_id, where=share > best)
-        cv2.max(best, share, best)
-    return enlarged
+def _candidates(view: View, strokes: Strokes) -> tuple[NDArray[np.uint16], NDArray[np.float32]]:
+    """The classes whose strokes each pixel can reach across the fewest edges, and their costs, cheapest first.
+
+    Both are (3, height, width). A class costs less where the pixel has the colours of its strokes.
+    """
+    seeds, palette = _seeds(view, strokes), Palette(view.lab)
+    nearest = np.moveaxis(along_paths(view.lab, seeds, _FLAT_STEP, _EDGE_THRESHOLD, _EDGE_GAIN), -1, 0)
+    ids, bins = classes_of(np.where(nearest > 0, nearest, nearest[0])), palette.bins(view.lab)
+    classes, starts = np.unique(seeds.classes, return_index=True)
+    colours = np.stack([palette.learn_from(own) for own in np.split(bins[seeds.rows, seeds.columns], starts[1:])])
+    costs = np.log1p(np.expm1(log_distances(nearest)) / _EDGE_GAIN)
+    costs -= _COLOUR_WEIGHT * colours[np.searchsorted(classes, ids), bins]
+    costs[nearest == 0] = np.inf
+    costs[0, seeds.rows, seeds.columns] = 0
+    order = costs.argsort(0, kind="stable")
+    return np.take_along_axis(ids, order, 0).copy(), np.take_along_axis(costs, order, 0).copy()

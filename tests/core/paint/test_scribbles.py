@@ -39,3 +39,13 @@ def test_with_no_class_or_one_there_is_nothing_to_divide(painted, expected):
     strokes = np.full((4, 5), UNTOUCHED, np.uint16)
     strokes[1, 1] = painted
     assert (fill_from_scribbles(np.zeros((4, 5, 3), np.uint8), strokes) == expected).all()
+
+
+def test_each_of_200_classes_takes_the_tile_that_its_stroke_lies_on():
+    rows, columns = np.indices((400, 800))
+    tiles = (rows // 40 * 20 + columns // 40).astype(np.uint16)
+    picture = np.uint8([[40, 60, 200], [200, 60, 40], [60, 200, 60], [220, 220, 220]])[
+        rows // 40 % 2 * 2 + columns // 40 % 2
+    ]
+    strokes = np.where((rows % 40 == 20) & (abs(columns % 40 - 20) < 8), tiles, np.uint16(UNTOUCHED))
+    assert (fill_from_scribbles(picture, strokes) == tiles).mean() > 0.995
