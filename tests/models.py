@@ -30,7 +30,7 @@ def write_small_dinov2(folder, seed=0):
     add("embeddings.position_embeddings", (1, 1 + 5 * 5, CHANNELS), 0.1)
     add_pair("embeddings.patch_embeddings.projection", CHANNELS, 3, 14, 14)
     add_pair("layernorm", CHANNELS)
-    for layer in (f"encoder.layer.{number}" for number in range(9)):
+    for layer in (f"encoder.layer.{number}" for number in range(12)):
         for part in ("attention.query", "attention.key", "attention.value", "output.dense"):
             add_pair(f"{layer}.attention.{part}", CHANNELS, CHANNELS)
         for number in (1, 2):
@@ -59,8 +59,8 @@ def transformers_features(folder, picture, grid):
     model = Dinov2Model.from_pretrained(folder).eval()
     pixels = (resized(picture, (grid[0] * 14, grid[1] * 14)) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
     with torch.inference_mode():
-        states = model(torch.tensor(pixels).float().permute(2, 0, 1)[None], output_hidden_states=True).hidden_states
-        return model.layernorm(states[9])[0, 1:].numpy().reshape(*grid, -1)
+        tokens = model(torch.tensor(pixels).float().permute(2, 0, 1)[None]).last_hidden_state
+        return tokens[0, 1:].numpy().reshape(*grid, -1)
 
 
 def without_models(monkeypatch, tmp_path):

@@ -27,7 +27,7 @@ _loading = Lock()
 
 
 class Dinov2:
-    """An `Encoder`: the final layer norm of the ninth layer's patch tokens."""
+    """An `Encoder`: the last layer's patch tokens."""
 
     patch = 14
 

@@ -16,7 +16,7 @@ from .pixels import IMAGENET_MEAN, IMAGENET_SPREAD
 
 Tensor: TypeAlias = NDArray[np.float32]
 
-LAYERS = 9  # the last three cost time and add nothing to matching
+LAYERS = 12  # the last three matter most where a thing looks otherwise than on the painted frames
 _HEAD_CHANNELS = 64
 _EPSILON = 1e-6
 # x86 CPUs without VNNI add pairs of 8-bit products in 16 bits. With 7-bit weights that sum cannot saturate.

@@ -10,7 +10,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from ..labels.arrays import Picture
+from ..labels.arrays import Picture, Size
 from ..motion import Footage
 from ..motion.flow import mismatch, pixel_grid, sample
 from ..runtime.cache import ArrayCache
@@ -41,8 +41,7 @@ class PatchFeatures:
         self.painted, self.identity = set(painted), self._encoder.identity
         self._cache = ArrayCache()
         self._recent: LRUCache[int, FeatureMap] = LRUCache(_RECENT_FRAMES)
-        scale = (_PATCHES / (footage.size[0] * footage.size[1])) ** 0.5
-        self.size = max(1, round(footage.size[0] * scale)), max(1, round(footage.size[1] * scale))
+        self.size = patch_grid(footage.size, _PATCHES)
 
     def of(self, index: int) -> FeatureMap:
         """A frame's unit vectors, (rows, columns, channels). The array is shared, so nobody writes to it."""
@@ -89,7 +88,16 @@ class PatchFeatures:
             return self._cache.get(key, lambda: self._compute(picture))
 
     def _compute(self, picture: Picture) -> NDArray[np.int8]:
-        """Only a vector's direction is kept, so each is scaled to fill a byte's range."""
         self._control.check()
-        features = self._encoder.encode(picture, self.size)
-        return np.rint(features * (127 / np.abs(features).max(2, keepdims=True))).astype(np.int8)
+        return directions(self._encoder.encode(picture, self.size))
+
+
+def patch_grid(size: Size, patches: int) -> Size:
+    """About so many patches, in about the shape of a picture of this size."""
+    scale = (patches / (size[0] * size[1])) ** 0.5
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def directions(vectors: NDArray[np.float32]) -> NDArray[np.int8]:
+    """The vectors along the last axis, each scaled to fill a byte's range."""
+    return np.rint(vectors * (127 / np.abs(vectors).max(-1, keepdims=True))).astype(np.int8)

@@ -2,43 +2,52 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from typing import TypeAlias
 
-from .spans import Span
+from .spans import Span, common_frames
 
 Areas: TypeAlias = Mapping[int, int]  # painted pixels by class id
 
 _LONGEST, _MOST_STROKED = 128, 12  # a span is divided at a stroked frame after about so many frames, or stroked frames
 _NEARBY = 12  # painted frames on each side, among which references are looked for
 _MOST_REFERENCES = 3
+_LONGEST_DRAFTED = 32  # frames, in a span that has drafts alone
+DRAFT_REACH = 4  # frames each way, over which drafts are steadied
 _LACKING = 0.05  # a class is lacking if another frame shows this many times more of it
 
 
 @dataclass(frozen=True)
 class Section:
-    """Frames of one span. Their labels depend on the paint of `painted`, and on nothing else."""
+    """Frames of one span. Their labels depend on the paint of `painted` and the drafts of `drafted` alone."""
 
     span: Span
     frames: range
     stroked: tuple[int, ...]  # the span's stroked frames here, and the next ones outside
     references: tuple[int, ...]  # painted frames outside the span, which show classes that its keyframes lack
     stroke_references: tuple[int, ...]  # further frames, from which the strokes' classes are learnt
+    drafted: tuple[int, ...] = ()
+    draft_references: tuple[int, ...] = ()  # painted frames with drafts, which show how far drafts can be trusted
 
     @property
     def painted(self) -> tuple[int, ...]:
-        """Empty if there is nothing to label the frames from."""
-        return tuple(sorted({*self.span.anchors, *self.stroked, *self.references, *self.stroke_references}))
+        references = *self.references, *self.stroke_references, *self.draft_references
+        return tuple(sorted({*self.span.anchors, *self.stroked, *references}))
 
 
 class PaintIndex:
     """Where a source of `length` frames is painted, without the pixels. `areas` has every painted frame."""
 
     def __init__(
-        self, length: int, keyframes: Iterable[int], areas: Mapping[int, Areas], cuts: Iterable[int] = ()
+        self,
+        length: int,
+        keyframes: Iterable[int],
+        areas: Mapping[int, Areas],
+        cuts: Iterable[int] = (),
+        drafted: Iterable[int] = (),
     ) -> None:
-        self._length, self._areas = length, areas
+        self._length, self._areas, self._drafted = length, areas, sorted(drafted)
         self._keyframes, self._cuts, self._painted = sorted(keyframes), sorted(cuts), sorted(areas)
         self._by_span: dict[Span, list[Section]] = {}
 
@@ -63,7 +72,7 @@ class PaintIndex:
         """The section of a frame that is not a keyframe."""
         span = self.span_around(index)
         if span not in self._by_span:
-            self._by_span[span] = list(self._divide(span))
+            self._by_span[span] = list(self._with_drafts(span, self._divide(span)))
         sections = self._by_span[span]
         return sections[bisect_right(sections, index, key=lambda section: section.frames.start) - 1]
 
@@ -91,6 +100,28 @@ class PaintIndex:
             read = stroked[max(first - 1, 0) : following + 2]
             further = self._stroke_references(span, read, shot) if read else ()
             yield Section(span, frames, tuple(read), references, further)
+
+    def _with_drafts(self, span: Span, sections: Iterator[Section]) -> Iterator[Section]:
+        if not (drafted := _within(self._drafted, span.frames)):
+            yield from sections
+            return
+        shot = self.shot_around(span.frames.start)
+        if not _within(self._painted, shot):
+            starts = [next(cell) for _, cell in groupby(drafted, lambda index: index // _LONGEST_DRAFTED)]
+            edges = pairwise([span.frames.start, *starts[1:], span.frames.stop])
+            sections = (Section(span, range(*each), (), (), ()) for each in edges)
+        for section in sections:
+            ends = section.frames[0], section.frames[-1], *section.stroked
+            # Out to the next draft on each side, from which frames that have none are labelled.
+            first = drafted[max(bisect_right(drafted, min(ends)) - 1, 0)]
+            last = drafted[min(bisect_left(drafted, max(ends)), len(drafted) - 1)]
+            near = common_frames(range(first - DRAFT_REACH, last + DRAFT_REACH + 1), shot)
+            outside = self._nearest_outside(section.frames, range(self._length))
+            painted = [*section.stroked, *(index for index in outside if index not in section.stroked)]
+            judged = [index for index in painted if _within(self._drafted, range(index, index + 1))]
+            judged = sorted(judged[: len(section.stroked) + _MOST_REFERENCES])
+            read = tuple(sorted({*_within(self._drafted, near), *judged}))
+            yield replace(section, drafted=read, draft_references=tuple(judged))
 
     def _nearest_outside(self, frames: range, among: range) -> list[int]:
         start, stop = bisect_left(self._painted, frames.start), bisect_left(self._painted, frames.stop)

@@ -1,10 +1,11 @@
-"""All of a source's paint."""
+"""All of a source's paint and drafts."""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..labellers import Labeller
 from ..labels.arrays import Labels, Mask, Strokes
 from ..labels.by_frame import ByFrame
 from ..labels.objects import ObjectMap
@@ -27,6 +28,8 @@ class Annotation:
     objects: Mapping[int, ObjectMap] = field(default_factory=dict)
     object_classes: Collection[int] = ()
     painted_objects: Collection[int] = ()  # every number in `objects`, and any other that no found object may get
+    drafts: Mapping[int, FrameResult] = field(default_factory=dict)
+    labeller: Labeller | None = None  # it drafts the frames that `drafts` lacks
 
     def paint_of(self, frames: Iterable[int]) -> Mapping[int, Strokes]:
         return ByFrame(frames, lambda index: (self.keyframes if index in self.keyframes else self.strokes)[index])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from os import PathLike
@@ -9,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 
+from ..labellers import Labeller, load_labeller
 from ..labels.arrays import UNTOUCHED, VOID, Array, Labels, Mask, Picture, Strokes, areas_of, as_labels, ids_in
 from ..labels.by_frame import ByFrame
 from ..labels.classes import MAX_CLASSES
@@ -35,6 +37,8 @@ def propagate(
     *,
     strokes: Mapping[int, Array] | None = None,
     selections: Mapping[int, Array] | None = None,
+    drafts: Mapping[int, Array | FrameResult] | None = None,
+    labeller: Labeller | str | PathLike[str] | None = None,
     objects: Mapping[int, Array] | None = None,
     object_classes: Collection[int] | None = None,
     match_objects: bool = False,
@@ -51,10 +55,13 @@ def propagate(
     `cuts` lists the first frames of new shots, which labels never cross. `only` limits the results to these frames,
     and the work to their spans. Bad input raises `LabelPropError` before the first result.
 
+    `drafts` are masks or results that may be wrong, and whose void says nothing. A `labeller`, or its file, drafts the
+    other frames, with its own class ids. Either is enough without paint, and paint overrules them.
+
     `objects` maps painted frames to masks of object numbers, with 0 for none. Results then have objects in
-    `object_classes`, by default the classes on which `objects` has numbers. A number is the same object on every frame,
-    unless `match_objects` says that each keyframe is numbered on its own. A number in a result that is on no painted
-    frame belongs to a found object.
+    `object_classes`, by default the classes on which `objects` has numbers, and those that have objects for the
+    labeller. A number is the same object on every frame, unless `match_objects` says that each keyframe is numbered
+    on its own. A number in a result that is on no painted frame belongs to a found object.
     """
     control = control or Control()
     with ExitStack() as stack:
@@ -65,16 +72,26 @@ def propagate(
         labels = _widened(keyframes or {}, source, "Keyframe", VOID)
         paint = _widened(strokes or {}, source, "Touch-up", UNTOUCHED)
         areas = _areas(labels, paint, control)
+        if isinstance(labeller, str | PathLike):
+            labeller = load_labeller(labeller)
+        given = _drafts(drafts or {}, source, control)
+        if not (areas or given or labeller):
+            raise LabelPropError("There are no keyframes, and no strokes, drafts or labeller")
         shots = _cuts(cuts, source, labels, control)
         annotation = Annotation(
-            PaintIndex(len(source), labels, areas, shots),
+            PaintIndex(len(source), labels, areas, shots, range(len(source)) if labeller else given),
             ByFrame(labels, partial(_overpainted, labels, paint)),
             ByFrame([index for index in areas if index not in labels], paint.__getitem__),
             ByFrame(selections or {}, lambda index: _selection(selections or {}, index, source)),
+            drafts=given,
+            labeller=labeller,
         )
         annotation = add_objects(
             annotation, _objects(objects or {}, source), object_classes, not match_objects, control
         )
+        if labeller and object_classes is None:
+            countable = {each.id for each in labeller.classes if each.has_objects}
+            annotation = replace(annotation, object_classes={*annotation.object_classes, *countable})
         footage, done = Footage(source), _SHARE_FOR_CUTS
         if match_objects and annotation.painted_objects:
             done = _SHARE_UP_TO_MATCHING
@@ -99,6 +116,22 @@ def _widened(masks: Mapping[int, Array], source: Source, what: str, meaning_of_2
     """A caller's masks, checked and widened whenever one is read."""
     frames = sorted(_frame_number(index, source, what) for index in masks)
     return ByFrame(frames, lambda index: as_labels(masks[index], source.size, f"{what} {index}", meaning_of_255))
+
+
+def _drafts(drafts: Mapping[int, Array | FrameResult], source: Source, control: Control) -> Mapping[int, FrameResult]:
+    """It reads every draft once, so that a bad one is found before any work is done."""
+
+    def read(index: int) -> FrameResult:
+        draft = drafts[index]
+        labels = as_labels(draft.labels if isinstance(draft, FrameResult) else draft, source.size, f"Draft {index}")
+        if isinstance(draft, FrameResult):
+            return replace(draft, index=index)
+        return FrameResult.certain(index, np.where(labels == UNTOUCHED, np.uint16(VOID), labels))
+
+    checked = ByFrame(sorted(_frame_number(index, source, "Draft") for index in drafts), read)
+    for _ in checked.values():
+        control.check()
+    return checked
 
 
 def _objects(masks: Mapping[int, Array], source: Source) -> Mapping[int, ObjectMap]:
@@ -134,8 +167,6 @@ def _areas(keyframes: Mapping[int, Labels], strokes: Mapping[int, Strokes], cont
         used.update(found)
         if (count := len(used - {VOID})) > MAX_CLASSES:
             raise LabelPropError(f"The masks hold {count} classes by frame {index}; the limit is {MAX_CLASSES}")
-    if not areas:
-        raise LabelPropError("There are no keyframes, and no strokes")
     return areas
 
 

@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from ..labels.arrays import UNTOUCHED, Mask, Strokes
+from ..labels.enlarge import enlarge
 from ..labels.result import FrameResult, pin
 from ..labels.sections import Section
 from ..labels.spans import common_frames
 from ..methods import DEFAULT_METHOD, load_method
-from ..methods.enlarge import enlarge
 from ..methods.fused.stage_classifiers import shipped_classifiers
 from ..methods.protocol import Anchor, Task
 from ..methods.strokes.changes import accounted_for

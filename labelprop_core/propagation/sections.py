@@ -1,27 +1,33 @@
-"""Labelling sections: by a method from their keyframes, and then by the stroke pass. Every route ends here."""
+"""Labelling sections: by a method from keyframes, then by the draft pass and the stroke pass. All routes end here."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from functools import partial
+from typing import TypeAlias
 
 import numpy as np
 
 from ..features.patches import PatchFeatures
 from ..labels.arrays import UNTOUCHED, Strokes, ids_in
 from ..labels.by_frame import ByFrame
+from ..labels.enlarge import enlarge
 from ..labels.result import FrameResult
 from ..labels.sections import Section
 from ..labels.spans import common_frames
 from ..media import Source
 from ..methods import DEFAULT_METHOD, METHODS, load_method
-from ..methods.enlarge import enlarge
 from ..methods.fused.stage_classifiers import shipped_classifiers
 from ..methods.protocol import Anchor, Method, Task
 from ..motion import Footage
 from ..motion.lighting import ColourChanged
 from ..runtime.control import Control
 from ..runtime.jit import announcing_compilation
+from ..runtime.parallel import one_blas_thread, parallel_map
 from ..runtime.spool import Spool
 from .annotation import Annotation
+from .drafted import weighed_drafts
+
+Base: TypeAlias = Callable[[int], FrameResult]  # what a frame is before the strokes count
 
 _SHARE_FOR_KEYFRAMES = 0.4  # of the progress, in a section that has strokes too
 
@@ -75,40 +81,74 @@ def from_keyframes(
 def _label(
     annotation: Annotation, section: Section, frames: range, method: str | Method, control: Control, footage: Footage
 ) -> Iterator[FrameResult]:
-    if section.stroked:
-        return _with_strokes(footage, annotation, section, frames, method, control)
-    if section.span.anchors:
-        return from_keyframes(footage, annotation, section, frames, method, control)
-    return _unlabelled(footage.source, frames, control)
+    anchors, stroked = section.span.anchors, section.stroked
+    if not (stroked or section.drafted):
+        if anchors:
+            yield from from_keyframes(footage, annotation, section, frames, method, control)
+        else:
+            yield from _unlabelled(footage.source, frames, control)
+        return
+    read = range(min([frames.start, *stroked]), max([frames[-1], *stroked]) + 1)
+    split = _SHARE_FOR_KEYFRAMES * bool(anchors)
+    with ExitStack() as stack:
+        spool = stack.enter_context(Spool())
+        if anchors:
+            for result in from_keyframes(footage, annotation, section, read, method, control.part(0, split)):
+                spool[result.index] = [result.ids, result.levels]
+        base = (lambda index: FrameResult(index, *spool[index])) if anchors else None
+        if section.drafted:
+            undrafted = _SHARE_FOR_KEYFRAMES * (1 - split) * (not set(read) <= set(section.drafted))
+            part, split = control.part(split, split + undrafted), split + undrafted
+            weigh = stack.enter_context(weighed_drafts(footage, annotation, section, read, method, part))
+            base = partial(_with_drafts, weigh, base, spool)
+        if stroked:
+            yield from _with_strokes(footage, annotation, section, frames, method, control.part(split, 1), base)
+            return
+        assert base
+        stack.enter_context(one_blas_thread())
+        for done, result in enumerate(stack.enter_context(closing(parallel_map(base, frames))), 1):
+            yield result
+            control.advance_to(split + (1 - split) * done / len(frames))
+
+
+def _with_drafts(
+    weigh: Callable[[int, FrameResult | None], FrameResult], base: Base | None, spool: Spool, index: int
+) -> FrameResult:
+    if ("weighed", index) not in spool:
+        result = weigh(index, base(index) if base else None)
+        spool["weighed", index] = [result.ids, result.levels]
+        return result
+    return FrameResult(index, *spool["weighed", index])
 
 
 def _with_strokes(
-    footage: Footage, annotation: Annotation, section: Section, frames: range, method: str | Method, control: Control
+    footage: Footage,
+    annotation: Annotation,
+    section: Section,
+    frames: range,
+    method: str | Method,
+    control: Control,
+    base: Base | None,
 ) -> Iterator[FrameResult]:
     from ..methods.strokes.passes import follow_strokes
     from ..methods.strokes.task import StrokeTask
 
-    anchors, stroked = section.span.anchors, section.stroked
-    split = _SHARE_FOR_KEYFRAMES * bool(anchors)
-    with Spool() as base:
-        read = range(min(frames.start, stroked[0]), max(frames.stop, stroked[-1] + 1))
-        for result in (
-            from_keyframes(footage, annotation, section, read, method, control.part(0, split)) if anchors else ()
-        ):
-            base[result.index] = [result.ids, result.levels]
-        task = StrokeTask(
-            footage,
-            frames,
-            annotation.paint_of(stroked),
-            control.part(split, 1),
-            annotation.selections,
-            annotation.paint_of(anchors),
-            _references(annotation, section),
-            (lambda index: FrameResult(index, *base[index])) if anchors else None,
-        )
-        uses_patches = isinstance(method, str) and METHODS[method].models
-        patches = PatchFeatures(footage, control, section.painted) if uses_patches else None
-        yield from follow_strokes(task, shipped_classifiers("strokes"), patches)
+    task = StrokeTask(
+        footage,
+        frames,
+        annotation.paint_of(section.stroked),
+        control,
+        annotation.selections,
+        annotation.paint_of(section.span.anchors),
+        _references(annotation, section),
+        base,
+    )
+    # A labeller that has the pretrained features anyway lends them to any method.
+    models = (METHODS[method].models if isinstance(method, str) else ()) or (
+        annotation.labeller and annotation.labeller.models
+    )
+    patches = PatchFeatures(footage, control, section.painted) if models else None
+    return follow_strokes(task, shipped_classifiers("strokes"), patches)
 
 
 def _references(annotation: Annotation, section: Section) -> ByFrame[Strokes]:

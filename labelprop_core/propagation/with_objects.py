@@ -187,11 +187,17 @@ def first_look(
 ) -> Iterator[FrameResult]:
     """Rough results for a frame that is no keyframe and for a few on the way to it, from its nearer keyframe alone.
 
-    It takes as long wherever the frame lies, since it skips frames. Without a keyframe in the shot it yields nothing.
+    It takes as long wherever the frame lies, since it skips frames. Without a keyframe in the shot it yields the
+    frame's draft, if there is one.
     """
     looks = preview.first_look(footage, annotation, index, control)
     if not annotation.object_classes:
         yield from looks
+    elif not annotation.index.span_around(index).anchors:
+        for look in looks:
+            unsure = np.isin(look.labels, list(annotation.object_classes))
+            levels = np.where(unsure, np.uint8(CERTAIN // 4), np.uint8(CERTAIN))
+            yield replace(look, objects=np.zeros_like(look.labels), identity_levels=levels)
     elif rough := list(looks):
         key = min(annotation.index.span_around(index).anchors, key=lambda anchor: abs(anchor - index))
         rough = [annotation.keyframe_result(key), *sorted(rough, key=lambda result: abs(result.index - key))]

@@ -76,7 +76,7 @@ def _exercise(method: str) -> None:
     import numpy as np
 
     from labelprop_core.labels.arrays import UNTOUCHED
-    from labelprop_core.methods.enlarge import enlarge
+    from labelprop_core.labels.enlarge import enlarge
     from labelprop_core.paint import touchup
     from labelprop_core.paint.scribbles import fill_from_scribbles
     from labelprop_core.propagation import propagate

@@ -9,12 +9,12 @@ from cachetools import cached
 
 from ...features.patches import PatchFeatures
 from ...labels.arrays import Array
+from ...labels.enlarge import enlarge
 from ...labels.result import FrameResult
 from ...motion.lighting import SteadiedFrames
 from ...motion.tracks import Track, follow_tracks
 from ...runtime.parallel import one_blas_thread, parallel_map, run_ahead
 from ...runtime.spool import Spool
-from ..enlarge import enlarge
 from ..protocol import Anchor, Task
 from .appearance import Appearance
 from .boundary import BoundaryClassifier

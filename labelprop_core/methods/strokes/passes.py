@@ -18,12 +18,12 @@ from cachetools import cached
 from ...features.patches import PatchFeatures
 from ...features.topk import NO_TOPK, TopK, labels_of, likelier_than, resize_topk
 from ...labels.arrays import UNTOUCHED, Labels
+from ...labels.enlarge import enlarge
 from ...labels.result import FrameResult
 from ...motion.lighting import SteadiedFrames
 from ...motion.tracks import follow_tracks, read_along
 from ...runtime.parallel import one_blas_thread, parallel_map, run_ahead
 from ...runtime.spool import Spool
-from ..enlarge import enlarge
 from ..fused.appearance import Appearance
 from ..fused.boundary import BoundaryClassifier
 from ..fused.cues import Cues

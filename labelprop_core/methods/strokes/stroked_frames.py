@@ -8,11 +8,11 @@ import numpy as np
 
 from ...features.topk import NO_TOPK, WHOLE, TopK, labels_of
 from ...labels.arrays import UNTOUCHED, VOID, Labels, Mask, ids_in
+from ...labels.enlarge import enlarge
 from ...labels.result import FrameResult, with_paint
 from ...motion.lighting import SteadiedFrames
 from ...paint.touchup import touch_up
 from ...runtime.spool import Spool
-from ..enlarge import enlarge
 from ..fused.evidence import ClassTraits
 from ..fused.keyframe import Keyframe
 from ..fused.numbering import UNPAINTED, Numbering
@@ -42,6 +42,8 @@ class StrokedFrames:
         further = [ids_in(each)[None] for masks in paint for each in masks.values()]
         if task.settled:
             further.append(ids_in(task.settled.labels)[None])
+        elif task.base:  # drafts bring classes of their own
+            further += [ids_in(task.base(index).labels)[None] for index in task.strokes]
         # One thing that is painted on an empty frame stands against void.
         self.on_void = not task.base and (
             len(Numbering(further)) < 2 or not any(self._brushed(i).any() for i in task.strokes)

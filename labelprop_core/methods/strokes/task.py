@@ -20,6 +20,6 @@ class StrokeTask:
     selections: Mapping[int, Mask] = field(default_factory=dict)  # those of the strokes' pixels that do not grow
     keyframes: Mapping[int, Strokes] = field(default_factory=dict)  # the span's own, to learn appearance from
     references: Mapping[int, Strokes] = field(default_factory=dict)  # further paint to learn it from
-    base: Callable[[int], FrameResult] | None = None  # what the keyframes alone make of a frame
+    base: Callable[[int], FrameResult] | None = None  # what keyframes and drafts make of a frame
     # A stroked frame's result, if it is settled already. Then only what its strokes changed is followed.
     settled: FrameResult | None = None

@@ -12,7 +12,7 @@ from labelprop_core.features.topk import (
     store_topk,
     topk_from_labels,
 )
-from labelprop_core.methods.enlarge import enlarge
+from labelprop_core.labels.enlarge import enlarge
 
 
 def test_backpropagation_matches_finite_differences():

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from ..labels.arrays import Array, Size
-from ..labels.result import FrameResult
 from ..runtime.jit import kernel
+from .arrays import Array, Size
+from .result import FrameResult
 
 
 def enlarge(result: FrameResult, size: Size) -> FrameResult:

@@ -1,0 +1,56 @@
+"""One section's drafts, made into results."""
+
+from collections.abc import Callable, Container, Mapping
+
+import numpy as np
+
+from ...features.topk import TopK, labels_of
+from ...labels.arrays import UNTOUCHED, VOID, Strokes
+from ...labels.enlarge import enlarge
+from ...labels.result import CERTAIN, FrameResult
+from ...motion import Footage
+from ..fused.numbering import UNPAINTED, Numbering
+from .pooling import as_result, as_topk, reweighed
+from .steadying import steadied
+from .trust import Trust
+
+_OWN_GAIN = 2  # a frame's own draft keeps its borders, but not a patch that no other frame has
+_DRAFT_GAIN, _UNLISTED = 4, 0.5  # against what keyframes say
+
+
+class WeighedDrafts:
+    """`drafted` are the frames of the shot with drafts of their own, and `paint` lies on frames that have one."""
+
+    def __init__(
+        self,
+        footage: Footage,
+        drafts: Callable[[int], FrameResult],
+        drafted: Container[int],
+        paint: Mapping[int, Strokes],
+    ) -> None:
+        self._footage, self._drafts, self._drafted = footage, drafts, drafted
+        self._trust = Trust((self._coarse(index), self._coarse_paint(each)) for index, each in paint.items())
+
+    def _coarse(self, index: int) -> TopK:
+        return as_topk(self._drafts(index), self._footage.coarse_size)
+
+    def _coarse_paint(self, paint: Strokes) -> Strokes:
+        numbering = Numbering([paint])
+        numbers = numbering.of_paint(paint, self._footage.coarse_size)
+        return np.where(numbers == UNPAINTED, np.uint16(UNTOUCHED), numbering.ids.take(numbers, mode="clip"))
+
+    def result(self, index: int, base: FrameResult | None) -> FrameResult:
+        """A frame's classes at the source's size, from the drafts and from what the keyframes make of it."""
+        footage, own = self._footage, self._drafts(index)
+        size = footage.source.size
+        support = steadied(footage, index, self._coarse, self._drafted) if index in self._drafted else None
+        topk = as_topk(own, size)
+        if support is not None:
+            topk = reweighed(as_topk(enlarge(as_result(index, support), size), size), topk, _OWN_GAIN)
+        topk = self._trust.applied(topk, is_plain=index not in self._drafted or own.levels[0].min() == CERTAIN)
+        if base:
+            prior = as_topk(base, size)
+            # What a keyframe leaves void is not labelled yet, so there the draft stands.
+            unlabelled = (labels_of(prior) == VOID)[..., None]
+            topk = np.where(unlabelled, topk, reweighed(prior, topk, _DRAFT_GAIN, _UNLISTED, void_counts=False))
+        return as_result(index, topk)
