@@ -10,7 +10,7 @@ import numpy as np
 
 from ..features.models import ModelSpec
 from ..labels.arrays import VOID
-from ..labels.classes import LabelClass
+from ..labels.classes import LabelClass, default_classes
 from ..labels.result import FrameResult
 from ..motion import Footage
 from ..runtime.control import Control
@@ -30,9 +30,17 @@ def load_labeller(path: str | PathLike[str], control: Control | None = None) -> 
 
 
 def for_classes(labeller: Labeller, classes: Sequence[LabelClass]) -> Labeller:
-    """The labeller with the ids that `classes` give to its classes' names. Its other classes become void."""
-    by_name = {_plain(each.name): each for each in classes}
-    matches = {own.id: by_name[_plain(own.name)] for own in labeller.classes if _plain(own.name) in by_name}
+    """The labeller with the ids that `classes` give to its classes' names. Its other classes become void.
+
+    A class that has no name, on either side, goes by its id.
+    """
+    by_name, by_id = {_plain(each.name): each for each in classes}, {each.id: each for each in classes}
+    matches = {}
+    for own in labeller.classes:
+        same_id = by_id.get(own.id)
+        has_no_name = same_id and default_classes([own.id])[0].name in (own.name, same_id.name)
+        if match := by_name.get(_plain(own.name), same_id if has_no_name else None):
+            matches[own.id] = match
     if not matches:
         own, wanted = (", ".join(each.name for each in part[:5]) for part in (labeller.classes, classes))
         raise LabelPropError(f"{labeller.name} knows none of these classes: it has {own}, and the list has {wanted}")

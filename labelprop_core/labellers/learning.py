@@ -191,13 +191,13 @@ def _fit_scores(
 
 
 def _draw_pixels(inputs: PixelInputs, truth: NDArray[np.intp], favour: NDArray[np.float64], views: int) -> _Pixels:
-    random, weights, parts = np.random.default_rng(0), favour[truth], []
-    for count, chances in ((_PIXELS, weights), (_SCORED_PIXELS, weights > 0)):
-        pixels = random.choice(
-            len(truth), min(count // views, 8 * np.count_nonzero(weights)), p=chances / chances.sum()
-        )
-        parts += [inputs.of(pixels), truth[pixels].astype(np.uint16)]
-    return _Pixels(*parts)
+    random, weights = np.random.default_rng(0), favour[truth]
+
+    def draw(count: int, chances: NDArray[np.float64]) -> tuple[Features, NDArray[np.uint16]]:
+        pixels = random.choice(len(truth), min(count // views, 8 * int((weights > 0).sum())), p=chances / chances.sum())
+        return inputs.of(pixels), truth[pixels].astype(np.uint16)
+
+    return _Pixels(*draw(_PIXELS, weights), *draw(_SCORED_PIXELS, np.sign(weights)))
 
 
 def _fit_network(samples: Sequence[_Pixels], classes: int, control: Control) -> Perceptron:

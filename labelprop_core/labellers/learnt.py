@@ -139,9 +139,7 @@ class LearntLabeller:
         except OSError as error:
             raise LabelPropError(f"Cannot read the labeller {path}: {error.strerror or error}") from error
         except _DAMAGE as error:
-            raise LabelPropError(
-                f"{path.name} is damaged, or is neither a learnt labeller nor an .onnx file"
-            ) from error
+            raise LabelPropError(f"{path.name} is damaged, or is not a labeller or an .onnx file") from error
         return labeller
 
     def _check(self) -> None:

@@ -58,13 +58,13 @@ def _along_edges(planes: list[Plane], channels: list[Plane]) -> list[Plane]:
     """He, Sun and Tang's guided filter, with each colour channel in turn as the guide."""
     means = list(map(_mean, channels))
     variances = [_mean(each * each) - mean * mean + _FLAT for each, mean in zip(channels, means, strict=True)]
-    filtered = []
+    filtered: list[Plane] = []
     for plane in planes:
         local, total = _mean(plane), np.zeros_like(plane)
         for channel, mean, variance in zip(channels, means, variances, strict=True):
             slope = (_mean(channel * plane) - mean * local) / variance
             total += _mean(slope) * channel - _mean(slope * mean)
-        filtered.append(_mean(local) + total / len(channels))
+        filtered.append(cv2.scaleAdd(total, 1 / len(channels), _mean(local)))
     return filtered
 
 

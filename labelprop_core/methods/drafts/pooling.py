@@ -64,7 +64,7 @@ def reweighed(prior: TopK, evidence: TopK, gain: float, unlisted: float = 0, voi
 
 
 @helper
-def _share(entries: Array, name: int) -> np.float32:
+def _share(entries: Array, name: np.uint16) -> np.float32:
     share = np.float32(0)
     for rank in range(KEPT):
         share += np.float32(entries[rank] >> 16) * (np.uint16(entries[rank]) == name)

@@ -41,6 +41,6 @@ def _step_weight(footage: Footage, index: int, other: int) -> Plane:
         flow = footage.coarse_flow(index, other)
         round_trip = length(follow(flow, footage.coarse_flow(other, index))) / (_ROUND_TRIP + 0.1 * length(flow))
         change = mismatch(footage.coarse_picture(index), footage.coarse_picture(other), flow) / _MISMATCH
-        return _AGEING / (1 + round_trip**2 + change**2)
+        return np.divide(_AGEING, 1 + round_trip**2 + change**2, dtype=np.float32)
 
     return footage.remembered(("step weight", index, other), compute)
