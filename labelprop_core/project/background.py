@@ -1,6 +1,6 @@
 """Work that the project hands to workers, and the results that come back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +8,12 @@ import numpy as np
 from ..labels.objects import object_areas
 from ..labels.result import FrameResult
 from . import codec, object_codec
+from .disputes import Dispute, find_dispute
 from .document import Document
 from .history import Step
 from .records import Basis, Key, ObjectLayer, Result
 from .snapshot import Snapshot
+from .store import Store
 
 
 @dataclass(eq=False)
@@ -22,7 +24,7 @@ class Delivery:
     index: int
     result: Result
     replaces: Result | None
-    stays_reviewed: bool = False
+    dispute: Dispute | None = None  # if the frame is reviewed
 
 
 class BackgroundEdit:
@@ -39,32 +41,36 @@ class BackgroundEdit:
         return not self.finished and self.step.times_undone == self._times_undone
 
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
-        """What to store of a delivery, given what has happened since the work began."""
+        """What to store of a delivery, given what has happened since the work began. `now` is unfrozen."""
         raise NotImplementedError
+
+    def refuse(self, delivery: Delivery) -> None:
+        """Note that a delivery is dropped, since its frame's review has changed."""
 
     def last_changes(self, now: Snapshot) -> dict[Key, Any]:
         """What to store when the work is finished."""
         return {}
 
     def _record(self, result: FrameResult, basis: Basis, revised: float = 0) -> Result:
-        from ..review import expected_error_by_class
+        contents = self.snapshot.contents
+        record = result_record(self._document.store, result, basis, len(contents.class_list.merges), revised)
+        return replace(record, clean_up=old.clean_up) if (old := contents.results.get(result.index)) else record
 
-        return Result(
-            self._document.store.new_blob(codec.pack_result(result)),
-            basis,
-            revised,
-            len(self.snapshot.contents.class_list.merges),
-            result.expected_error,
-            np.array(list(expected_error_by_class(result).items()), codec.CLASS_ERROR).tobytes(),
-            self._object_layer(result),
-        )
+    def _delivery(self, index: int, record: Result, replaces: Result | None) -> Delivery:
+        return Delivery(self, index, record, replaces, find_dispute(self._document, index, record))
 
-    def _object_layer(self, result: FrameResult) -> ObjectLayer | None:
-        if result.objects is None or result.identity_levels is None:
-            return None
+
+def result_record(store: Store, result: FrameResult, basis: Basis, merges_seen: int, revised: float = 0) -> Result:
+    from ..review import expected_error_by_class
+
+    objects = None
+    if result.objects is not None and result.identity_levels is not None:
         entries = object_codec.new_entries(object_areas(result.labels, result.objects))
-        return ObjectLayer(
-            self._document.store.new_blob(object_codec.pack(result.objects, codec.rounded(result.identity_levels))),
+        objects = ObjectLayer(
+            store.new_blob(object_codec.pack(result.objects, codec.rounded(result.identity_levels))),
             object_codec.with_errors(entries, result).tobytes(),
-            len(self.snapshot.contents.class_list.merges),
+            merges_seen,
         )
+    class_errors = np.array(list(expected_error_by_class(result).items()), codec.CLASS_ERROR).tobytes()
+    pixels = store.new_blob(codec.pack_result(result))
+    return Result(pixels, basis, revised, merges_seen, result.expected_error, class_errors, objects)

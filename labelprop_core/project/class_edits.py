@@ -6,10 +6,10 @@ from itertools import count
 from typing import Any
 
 from ..labels.arrays import MAX_CLASS_ID, VOID
-from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_colour
+from ..labels.classes import MAX_CLASSES, Colour, LabelClass, default_classes, default_colour
 from ..runtime.errors import LabelPropError
 from .document import Document
-from .numbering import keeping_fresh
+from .freshness import keeping_fresh
 from .records import CLASSES, ClassRecord
 
 
@@ -49,6 +49,12 @@ def with_classes(present: ClassRecord, added: Iterable[LabelClass]) -> ClassReco
     if new:
         _check_not_fixed(present, f"{new[0].name!r} cannot be added")
     return replace(present, classes=_checked([*present.classes, *new]))
+
+
+def with_ids(present: ClassRecord, given: Iterable[LabelClass], ids: Iterable[int]) -> ClassRecord:
+    """The record plus the given classes, and default classes for those of the ids that have none."""
+    record = with_classes(present, given)
+    return with_classes(record, default_classes(set(ids) - {each.id for each in record.classes}))
 
 
 class ClassEdits:

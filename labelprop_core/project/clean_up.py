@@ -17,8 +17,8 @@ from ..paint.clean_up import CleanUp, cleaned
 from ..runtime.control import Control
 from .background import BackgroundEdit, Delivery
 from .document import Document
+from .freshness import keeping_fresh
 from .history import Step
-from .numbering import keeping_fresh
 from .paint_layers import PaintLayers
 from .records import Key, Paint, Result
 from .snapshot import Snapshot

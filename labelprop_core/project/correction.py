@@ -13,7 +13,9 @@ from ..paint import Region
 from ..runtime.control import Control
 from .background import BackgroundEdit, Delivery
 from .document import Document
+from .freshness import stored
 from .history import Step
+from .layout import any_within
 from .object_masks import grown
 from .quick_fill import can_fill, quick_fill
 from .records import QUICK_FILL, Key, Result
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from ..propagation import Edit
 
 _FILL_LEVEL = 179  # of 255: a quick fill has no probabilities of its own, and must not look certain
-_PREVIEW = 5  # frames each way that are revised even if they are stale
 
 
 def _layers(result: Result | None) -> object:
@@ -49,8 +50,8 @@ class Correction(BackgroundEdit):
         is_scribble: bool = False,
     ) -> None:
         super().__init__(document, step)
-        self.index = index
-        self._earlier, self._under_way = earlier, under_way
+        self.index, self.snapshot = index, self.snapshot.unfrozen
+        self._earlier, self._under_way = earlier.unfrozen, under_way
         self._brush_stroke, self._is_scribble = brush_stroke, is_scribble
         self._before_and_after: tuple[Result, Result] | None = None
         self._share = 0.0  # of the frame, which the edit changed
@@ -112,7 +113,7 @@ class Correction(BackgroundEdit):
         return self._send(self._record(result, QUICK_FILL), before)
 
     def _send(self, result: Result, replaces: Result | None) -> Delivery:
-        delivery = self._under_way[self.index] = Delivery(self, self.index, result, replaces, stays_reviewed=True)
+        delivery = self._under_way[self.index] = Delivery(self, self.index, result, replaces)
         return delivery
 
     def _edit(self) -> "Edit | None":
@@ -132,11 +133,13 @@ class Correction(BackgroundEdit):
     def revisions(self, footage: "Footage", control: Control | None = None, preview: bool = True) -> Iterator[Delivery]:
         """Carry the edit into the results around it, outwards. For a worker thread.
 
-        Without `preview`, it does nothing if those frames must be labelled again anyway.
+        Reviewed frames get proposals. Without `preview`, it does nothing if those frames must be labelled again anyway.
         """
         from ..propagation import revise
+        from ..propagation.revision import PREVIEW
 
-        now, then = self._document.snapshot, self.snapshot
+        shown, then = self._document.snapshot, self.snapshot
+        now = shown.unfrozen
         if not self.active or now.contents.class_list.merges != then.contents.class_list.merges:
             return
         if not (edit := self._edit()):
@@ -146,15 +149,20 @@ class Correction(BackgroundEdit):
         is_local = edit.is_local and self._is_intact
         self._left_fresh = self._within_tolerance(now, frames) if is_local else set()
         if not self._left_fresh:
-            frames = range(max(frames.start, self.index - _PREVIEW), min(frames.stop, self.index + _PREVIEW + 1))
+            frames = range(max(frames.start, self.index - PREVIEW), min(frames.stop, self.index + PREVIEW + 1))
         if len(frames) > 1 and (preview or self._left_fresh):
             for result in revise(footage, then.annotation(), edit, now.result, frames, control):
                 if not self.active:
                     return
-                old = results[result.index]
-                self._undelivered.add(result.index)
-                yield Delivery(self, result.index, self._record(result, old.basis, old.revised), old)
+                if shown.is_frozen(result.index) or not self._is_shielded(result.index, shown):
+                    old = results[result.index]
+                    self._undelivered.add(result.index)
+                    yield self._delivery(result.index, self._record(result, old.basis, old.revised), old)
         self._is_final = is_local
+
+    def _is_shielded(self, index: int, now: Snapshot) -> bool:
+        """Whether a frozen frame lies between the edit and this frame, which then follows that one."""
+        return any_within(now.frozen, range(min(index, self.index) + 1, max(index, self.index)))
 
     def _own_spans(self) -> range:
         layout, index = self.snapshot.layout, self.index
@@ -190,6 +198,11 @@ class Correction(BackgroundEdit):
         revised = result.revised + self._share * (index in self._spans)
         return replace(result, basis=self.snapshot.layout.basis(index), revised=revised)
 
+    def refuse(self, delivery: Delivery) -> None:
+        if self._under_way.get(delivery.index) is delivery:
+            del self._under_way[delivery.index]
+        self._is_intact = False
+
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
         index, result = delivery.index, delivery.result
         if self._under_way.get(index) is delivery:
@@ -216,7 +229,7 @@ class Correction(BackgroundEdit):
         """After a local edit, the results that it did not change are fresh as they are."""
         if self._undelivered or not (self._is_final and self._is_intact):
             return {}
-        layout, results = self.snapshot.layout, now.contents.results
+        layout, results = self.snapshot.layout, now.unfrozen.contents.results
         learners = [
             index
             for section in layout.index.sections(layout.reach_of_changes(self._earlier.layout))
@@ -224,8 +237,9 @@ class Correction(BackgroundEdit):
             for index in section.frames
             if index not in self._spans
         ]
-        return {
-            ("results", index): self._made_fresh(index, results[index])
+        fresh = {
+            index: self._made_fresh(index, results[index])
             for index in (*self._left_fresh, *learners)
             if index in results and self._was_fresh(index, results[index])
         }
+        return stored(now, fresh)

@@ -1,6 +1,6 @@
 """What all edits share: one undo step, saved at once, and announced."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +9,12 @@ from ..runtime.errors import LabelPropError
 from .activity import ActivityCounter
 from .history import History, Step
 from .layout import Layout
-from .records import BY_FRAME, FrameRecord, Key, frames_of
+from .records import BY_FRAME, FrameRecord, Key, Role, frames_of
 from .snapshot import Snapshot
 from .store import Store
 
 _OUTSIDE_LAYOUT = ("results", "reviews", "proposals", "objects", "comments", "activity", "journal")
+_EVIDENCE = ("paint", "drafts", "labeller")
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Change:
 
     frames: frozenset[int]
     everything: bool  # the classes, the cuts or the set of keyframes changed, so any frame may look different
-    of_paint: bool  # the paint or the cuts changed, so results may have gone stale
+    of_paint: bool  # the paint, the drafts or the cuts changed, so results may have gone stale
 
 
 class Document:
@@ -33,7 +34,7 @@ class Document:
         self.history = History()
         self.listeners: list[Callable[[Change], None]] = []
         self.store, self.contents, self.read_only = store, store.contents, read_only
-        self.author = ""
+        self.author = self.why_read_only = ""
         self._activity = ActivityCounter()
         self._frame_records = self.contents.frames.copy()
         contents = self.contents.copy()
@@ -48,7 +49,7 @@ class Document:
 
     def _restore(self, step: Step, values: Mapping[Key, Any]) -> int | None:
         self._count_action()
-        self.apply(values)
+        self.apply(values, outdates_results=step.outdates_results)
         frames = frames_of(values)
         return min(frames) if frames and step.frame not in frames else step.frame
 
@@ -70,39 +71,70 @@ class Document:
 
     def check_writable(self) -> None:
         if self.read_only:
-            raise LabelPropError(f"{self.store.path} is not open for editing")
+            reason = f": {self.why_read_only}" if self.why_read_only else ""
+            raise LabelPropError(f"{self.store.path} is not open for editing{reason}")
 
-    def edit(self, name: str, frame: int | None, values: Mapping[Key, Any]) -> None:
-        """Make one undo step, unless nothing would change."""
+    def edit(self, name: str, frame: int | None, values: Mapping[Key, Any], keeps_reviews: bool = False) -> None:
+        """Make one undo step, unless nothing would change. A frame whose paint changes is no longer reviewed."""
+        self.check_writable()
         if changed := {key: value for key, value in values.items() if value != self.contents[key]}:
-            self.extend(Step(name, frame), changed)
+            painted = [index for field, index in changed if field == "paint" and index in self.contents.reviews]
+            kept: dict[Key, Any] = {("reviews", i): self.contents["reviews", i] for i in painted if keeps_reviews}
+            self.extend(Step(name, frame), kept | changed)
+
+    def _with_reviews(self, values: Mapping[Key, Any]) -> Mapping[Key, Any]:
+        """Paint reopens a frame, unless the step says what becomes of its review or is a merge.
+
+        A step that changes a review also takes in the frame's result, so that undo and redo bring them back together.
+        """
+        contents, new = self.contents, dict(values)
+        is_merge = any(name == "journal" for name, _ in values)
+        for name, index in values:
+            if name == "paint" and index in contents.reviews and not is_merge:
+                new.setdefault(("reviews", index), None)
+        for index in [index for name, index in new if name == "reviews"]:
+            if new["reviews", index] != contents["reviews", index]:
+                new.setdefault(("results", index), contents["results", index])
+                new.setdefault(("proposals", index), None)
+        return new
 
     def extend(self, step: Step, values: Mapping[Key, Any], in_batch: bool = False) -> None:
         """Make changes that are undone with `step`, which may be an earlier one."""
         self.check_writable()
+        values = self._with_reviews(values)
         labelled = {frame for (name, frame), value in values.items() if value and name in BY_FRAME}
+        outdates_results = step.outdates_results and not step.begun
         if not step.begun:
             self._count_action()
         for frame in {step.frame, *labelled}:
             if frame is not None and frame not in self.contents.frames:
                 self.contents.frames[frame] = self.store.unsaved["frames", frame] = self.identify_frame(frame)
         self.history.remember(step, values, self.contents)
-        self.apply(values, in_batch)
+        self.apply(values, in_batch, outdates_results)
 
-    def apply(self, values: Mapping[Key, Any], in_batch: bool = False) -> None:
+    def _reviews_sparse_paint(self, keys: Iterable[Key]) -> bool:
+        """A review settles whether such paint is a keyframe."""
+        painted = (self.contents["paint", index] for name, index in keys if name == "reviews")
+        return any(paint and paint.role is Role.SPARSE for paint in painted)
+
+    def apply(self, values: Mapping[Key, Any], in_batch: bool = False, outdates_results: bool = False) -> None:
         """Change records outside of history, save them and tell the listeners. With `in_batch`, saving may wait."""
         self.check_writable()
         self.contents.update(values)
         self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout
-        same_layout = all(name in _OUTSIDE_LAYOUT for name, _ in values)
+        same_layout = all(name in _OUTSIDE_LAYOUT for name, _ in values) and not self._reviews_sparse_paint(values)
         layout = old_layout if same_layout else Layout(contents, old_layout)
         self.snapshot = Snapshot(self.source, self.store, contents, layout)
         other_objects = layout.object_classes != old_layout.object_classes
         change = Change(
             frozenset(frames_of(key for key in values if key[0] != "reviews")),
             any(frame is None for _, frame in values) or layout.keyframes != old_layout.keyframes or other_objects,
-            any(name == "paint" for name, _ in values) or layout.cuts != old_layout.cuts or other_objects,
+            any(name in _EVIDENCE for name, _ in values)
+            or layout.cuts != old_layout.cuts
+            or other_objects
+            or outdates_results
+            or layout.keyframes != old_layout.keyframes,
         )
         try:
             if in_batch:

@@ -82,6 +82,10 @@ def with_present_bases(contents: Contents, store: Store) -> Contents:
         index = fresh.pop()
         new.results[index] = replace(new.results[index], basis=layout.basis(index))
         fresh += followers.pop(index, [])
+    for index, review in contents.reviews.items():  # paint that has made a frame stale is newer than its review
+        is_keyframe, result = index in layout.keyframe_set, new.results.get(index)
+        seen = layout.stamps(index) if result and result.basis != NO_LONGER_VALID else ()
+        new.reviews[index] = replace(review, is_keyframe=is_keyframe, seen=seen)
     return new
 
 

@@ -24,6 +24,7 @@ class Step:
     others: dict[Key, Any] = field(default_factory=dict)  # swapping these with the project's undoes or redoes the step
     weight: int = 0
     begun: bool = False  # a propagation's step enters history with its first result
+    outdates_results: bool = False  # it makes results stale without changing paint, cuts or drafts
     times_undone: int = 0  # undoing ends the step's workers, even if it is redone
 
 

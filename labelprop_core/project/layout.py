@@ -3,6 +3,7 @@
 import hashlib
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,7 @@ _REACH = 20  # no section depends on paint that lies beyond this many painted fr
 
 
 class Layout:
-    """It follows from the paint, the classes and the cuts, and not from results.
+    """It follows from the paint, the drafts, the classes and the cuts. Reviewing a frame changes nothing in it.
 
     It takes over from the `earlier` layout the bases that the difference between them cannot affect.
     """
@@ -28,17 +29,20 @@ class Layout:
     def __init__(self, contents: Contents, earlier: "Layout | None" = None) -> None:
         self._paint, self._merges = contents.paint, contents.class_list.merges
         self._frames, self._pixels = contents.source.frames, contents.source.size[0] * contents.source.size[1]
+        self._reviews, self._drafts, self._labeller = contents.reviews, contents.drafts, contents.labeller
+        self.drafted: Sequence[int] = range(self._frames) if self._labeller else sorted(self._drafts)
         edits = contents.cut_edits
         self.cuts = sorted((contents.found_cuts.frames | edits.added) - edits.removed)
         self.keyframes = self._find_keyframes()
         self.keyframe_set = frozenset(self.keyframes)
         areas = {index: found for index in self._paint if (found := self._areas(index, index in self.keyframe_set))}
         self.painted = sorted(areas)  # without frames whose strokes all went with a deleted class
-        self.index = PaintIndex(self._frames, self.keyframes, areas, self.cuts)
+        self._painted_areas = areas
+        self.index = self.index_with(())
         self.shot_around, self.span_around = self.index.shot_around, self.index.span_around
         countable = frozenset(each.id for each in contents.class_list.classes if each.has_objects)
         self.painted_objects = self._find_objects(countable)  # their classes, by number
-        self.object_classes = countable if self.painted_objects else frozenset()
+        self.object_classes = countable if self.painted_objects or self.drafted else frozenset()
         self._object_stamps: dict[Span, list[int]] = {}
         self._bases: dict[Span, list[tuple[int, Basis]]] = {}  # each section's first frame, and its basis
         if earlier:
@@ -48,6 +52,11 @@ class Layout:
                 for span, bases in earlier._bases.copy().items()
                 if span.frames.stop <= reach.start or span.frames.start >= reach.stop
             }
+
+    def index_with(self, frozen: Collection[int]) -> PaintIndex:
+        """The index in which these frames are keyframes too. Other frames learn classes from the paint alone."""
+        areas = self._painted_areas | {index: {} for index in frozen}
+        return PaintIndex(self._frames, [*self.keyframes, *frozen], areas, self.cuts, self.drafted)
 
     def _find_keyframes(self) -> list[int]:
         by_role: dict[Role, list[int]] = {role: [] for role in Role}
@@ -63,7 +72,8 @@ class Layout:
             covered = [self.coverage(each) for each in (before, after) if each in shot]
             if bisect_left(scenes, max(before, shot.start)) < bisect_left(scenes, min(after, shot.stop)):
                 covered.append(1)
-            if min(covered, default=0) <= max(MOSTLY, touched + _STRAY_MARGIN):
+            was = self._reviews[index].is_keyframe if index in self._reviews else None
+            if min(covered, default=0) <= max(MOSTLY, touched + _STRAY_MARGIN) if was is None else was:
                 insort(keyframes, index)
         return keyframes
 
@@ -103,9 +113,15 @@ class Layout:
         return sorted(self._paint.keys() - self.keyframe_set)
 
     def has_paint_for(self, index: int) -> bool:
-        """Whether there is anything to label a frame from."""
-        shot = self.shot_around(index)
-        return bisect_left(self.painted, shot.start) < bisect_left(self.painted, shot.stop)
+        return any_within(self.painted, self.shot_around(index))
+
+    def has_drafts_for(self, index: int) -> bool:
+        return any_within(self.drafted, self.shot_around(index))
+
+    def stamps(self, index: int) -> tuple[int, ...]:
+        """Of the paint from which a frame is labelled."""
+        painted = () if index in self.keyframe_set else self.index.section_around(index).painted
+        return tuple(self._paint[each].stamp for each in painted)
 
     def basis(self, index: int) -> Basis:
         """What a fresh result has, on a frame that is not a keyframe."""
@@ -119,16 +135,26 @@ class Layout:
         """It holds no frame numbers, so that results stay fresh when frames are renumbered."""
         span = section.span
         parts = (span.before, span.after), section.stroked, section.references, section.stroke_references
+        drafts: list[object] = [
+            [self._paint[index].stamp for index in section.draft_references],
+            [self._drafts[index].stamp if index in self._drafts else 0 for index in section.drafted],
+            self._labeller and (self._labeller.identity, self._labeller.classes),
+        ]
+        # A section that cannot show a class has no objects of it, so painting the first object leaves it fresh.
+        shown = {class_id for index in section.painted for class_id in self._painted_areas.get(index, ())}
+        countable = sorted(self.object_classes if section.drafted else self.object_classes & shown)
         stamps = [
             [(self._paint[index].stamp, index in self.keyframe_set) if index is not None else None for index in part]
             for part in parts
         ]
-        described = repr(stamps) + "".join(f" {class_id}" for class_id in sorted(self.object_classes))
+        described = repr([stamps, countable, drafts if section.drafted else None])
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def reach_of_changes(self, earlier: "Layout") -> range:
         """Frames that include one of every span whose bases may differ from those of the earlier layout."""
         if (self.cuts, self._merges, self.object_classes) != (earlier.cuts, earlier._merges, earlier.object_classes):
+            return range(self._frames)
+        if (self._drafts, self._labeller) != (earlier._drafts, earlier._labeller):
             return range(self._frames)
         changed = {index for index, _ in self._paint.items() ^ earlier._paint.items()}
         if not (changed := changed | (self.keyframe_set ^ earlier.keyframe_set)):
@@ -140,6 +166,10 @@ class Layout:
         return range(
             self.painted[first] if first > 0 else 0, self.painted[last] if last < len(self.painted) else self._frames
         )
+
+
+def any_within(ascending: Sequence[int], frames: range) -> bool:
+    return bisect_left(ascending, frames.start) < bisect_left(ascending, frames.stop)
 
 
 def _around(ascending: list[int], index: int, lowest: int, highest: int) -> tuple[int, int]:

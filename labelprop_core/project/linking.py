@@ -79,7 +79,7 @@ def _from_format_1(store: Store, source: Source, accept_change: bool, control: C
         moves = dict(enumerate(format_1.frame_order(source)))
     new = format_1.turned(following.renumbered(old, moves), source, store, control)
     if not same:
-        new.found_cuts = FoundCuts()
+        new.found_cuts, new.reviews = FoundCuts(), {}  # nobody has reviewed the labels on these pictures
         new.results = {index: replace(result, basis=NO_LONGER_VALID) for index, result in new.results.items()}
     elif list(moves.values()) == list(range(len(source))):
         new.found_cuts = old.found_cuts

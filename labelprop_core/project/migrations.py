@@ -85,7 +85,7 @@ def _add_review_tables(database: sqlite3.Connection) -> None:
 def _from_format_1(database: sqlite3.Connection) -> None:
     for table in ("scribbles", "selections"):
         database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER)")
-    for table in ("paint_objects", "result_objects", "proposal_objects", "draft_objects"):
+    for table in ("paint_objects", "result_objects", "proposal_objects"):
         columns = "pixels INTEGER, pixels_size INTEGER, entries BLOB, merges_seen INTEGER"
         database.execute(f"CREATE TABLE {table} (frame INTEGER PRIMARY KEY, {columns})")
     database.execute(
@@ -93,6 +93,9 @@ def _from_format_1(database: sqlite3.Connection) -> None:
     )
     database.execute("CREATE TABLE frames (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB)")
     database.execute("CREATE TABLE detached (frame INTEGER PRIMARY KEY, digest TEXT, name BLOB, successor TEXT)")
+    database.execute(
+        "CREATE TABLE clean_ups (frame INTEGER PRIMARY KEY, islands INTEGER, holes INTEGER, smoothing INTEGER)"
+    )
     _add_review_tables(database)
     settings = {name: json.loads(value) for name, value in database.execute("SELECT * FROM settings")}
     for name, value in settings.items():

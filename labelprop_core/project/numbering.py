@@ -8,7 +8,6 @@ import numpy as np
 
 from ..labels.objects import MAX_OBJECT
 from ..runtime.errors import LabelPropError
-from .layout import Layout
 from .object_codec import entries_of
 from .records import CLASSES, Key, ObjectLayer, ObjectRecord, Result, new_id
 from .snapshot import Snapshot
@@ -71,11 +70,20 @@ def moved_records(now: Snapshot, targets: Targets) -> dict[Key, Any]:
     return values
 
 
-def edited_results(now: Snapshot, targets: Targets, frames: range) -> dict[Key, Any]:
-    """The results of these frames, with their objects changed. The annotator has now vouched for those."""
+def retargeted(now: Snapshot, targets: Targets, frames: range) -> dict[Key, Any]:
+    """The results, proposals and comments of these frames, with their objects changed, and vouched for."""
     shown = {index for number in targets for index in now.tracks[number].frames.tolist() if index in frames}
     results = now.contents.results
-    return {("results", i): _edited(now, results[i], targets) for i in shown if i in results and results[i].objects}
+    values: dict[Key, Any] = {
+        ("results", i): _edited(now, results[i], targets) for i in shown if i in results and results[i].objects
+    }
+    for index, proposal in now.contents.proposals.items():
+        if targets and index in frames and proposal.result.objects:
+            values["proposals", index] = replace(proposal, result=_edited(now, proposal.result, targets))
+    for comment in now.comments:
+        if comment.frame in frames and comment.object_number in targets:
+            values["comments", comment.id] = replace(comment, object_number=targets[comment.object_number].number)
+    return values
 
 
 def _edited(now: Snapshot, result: Result, targets: Targets) -> Result:
@@ -91,20 +99,3 @@ def _edited(now: Snapshot, result: Result, targets: Targets) -> Result:
     height, width = now.source.size
     layer = ObjectLayer(result.objects.pixels, entries.tobytes(), len(merges))
     return replace(result, objects=layer, error=max(result.error - settled / (height * width), 0))
-
-
-def keeping_fresh(now: Snapshot, values: Mapping[Key, Any]) -> dict[Key, Any]:
-    """These changes, which treat paint and results alike, plus the bases that keep fresh results fresh."""
-    contents = now.contents.copy()
-    contents.update(values)
-    layout = Layout(contents, now.layout)
-    if layout.keyframes != now.keyframes:
-        return dict(values)
-    return {
-        **values,
-        **{
-            ("results", index): replace(result, basis=layout.basis(index))
-            for index, result in contents.results.items()
-            if now.is_fresh(index) and result.basis != layout.basis(index)
-        },
-    }

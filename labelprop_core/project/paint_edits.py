@@ -18,10 +18,11 @@ from . import following, numbering, object_masks
 from .background import Delivery
 from .correction import Correction
 from .document import Document
+from .freshness import rebased
 from .history import Step
 from .paint_layers import PaintLayers
-from .records import Key, Paint, Role, new_id
-from .snapshot import on_top
+from .records import Key, ObjectRecord, Paint, Role, new_id
+from .snapshot import Snapshot, on_top
 
 
 class PaintEdits:
@@ -43,11 +44,38 @@ class PaintEdits:
     def takes_touch_ups(self, index: int) -> bool:
         """Whether the frame has inferred labels, which a brush stroke would flip."""
         now = self._document.snapshot
-        return not now.is_keyframe(index) and index in now.contents.results and now.layout.has_paint_for(index)
+        is_final = now.is_keyframe(index) or now.is_reviewed(index)
+        return not is_final and index in now.contents.results and now.can_label(index)
 
     def _role_for_stroke(self, index: int) -> Role:
+        now = self._document.snapshot
+        if now.is_frozen(index):
+            return Role.KEYFRAME
         role = old.role if (old := self._document.contents.paint.get(index)) else Role.SPARSE
-        return Role.TOUCH_UP if role is Role.SPARSE and self.takes_touch_ups(index) else role
+        # On a frame whose draft is still to come, a dab must not make a keyframe that is void but for the dab.
+        is_inferred = self.takes_touch_ups(index) or (not old and now.layout.has_drafts_for(index))
+        return Role.TOUCH_UP if role is Role.SPARSE and is_inferred else role
+
+    def _reopening(self, index: int) -> tuple[Snapshot, dict[Key, Any]]:
+        """The project on which to paint a frame, and the changes that lead there.
+
+        A frozen frame becomes a keyframe, so that no run replaces what was signed off. It was evidence already, so
+        that outdates nothing.
+        """
+        now = self._document.snapshot
+        if not now.is_frozen(index):
+            return now, {}
+        layers = PaintLayers.of(now, index)
+        layers.accepted, layers.accepted_numbers, layers.scribbles = now.inferred_labels(index), None, None
+        if (shown := now.objects(index)) is not None:
+            layers.numbers = np.where(shown > 0, shown, layers.numbers)
+            layers.accepted_numbers = shown * (layers.accepted == now.labels(index))
+        new = set(now.tracks.on_frame(index)) - now.contents.objects.keys()
+        values: dict[Key, Any] = {("objects", number): ObjectRecord(new_id()) for number in new}
+        values["paint", index] = layers.packed(self._document, Role.KEYFRAME)
+        values["reviews", index] = values["proposals", index] = None
+        values |= rebased(now, now.after(values))
+        return now.after(values), values
 
     def paint(
         self, index: int, region: Region, class_id: int, *, number: int = 0, only_void: bool = False, grows: bool = True
@@ -63,6 +91,12 @@ class PaintEdits:
         region = self._document.snapshot.paintable(index, region, only_void)
         values, role = self._needed_for(class_id, number), self._role_for_stroke(index)
         return self._add(Step(name, index), role, region, class_id, number, values, grows=grows)
+
+    def paint_labels(self, index: int, region: Region, labels: Labels, objects: ObjectMap) -> Correction | None:
+        """Paint the region as a selection, with what a whole frame's labels and painted objects hold there."""
+        index, now = self._document.checked_frame(index), self._document.snapshot
+        step, role = Step("Drag an outline", index), self._role_for_stroke(index)
+        return self._add(step, role, now.paintable(index, region), labels, objects, {}, grows=False)
 
     def replace_object(self, index: int, region: Region, class_id: int, number: int) -> Correction | None:
         """Make the region all that the frame shows of an object. The rest of its mask joins what lies around it."""
@@ -97,8 +131,9 @@ class PaintEdits:
         grows: bool = True,
         is_scribble: bool = False,
     ) -> Correction | None:
-        now, index = self._document.snapshot, step.frame
+        index = step.frame
         assert index is not None
+        now, reopening = self._reopening(index)
         layers = PaintLayers.of(now, index)
         if is_scribble and now.is_keyframe(index):
             layers.selections = layers.strokes != UNTOUCHED  # it did not grow, and must not once it is strokes
@@ -107,7 +142,7 @@ class PaintEdits:
         layers.select(region, not grows)
         if layers.scribbles is not None:
             layers.scribbles = np.where(region.whole(now.source.size), np.uint16(UNTOUCHED), layers.scribbles)
-        self._document.extend(step, {**values, ("paint", index): layers.packed(self._document, role)})
+        self._document.extend(step, {**reopening, **values, ("paint", index): layers.packed(self._document, role)})
         if not (is_scribble or now.contents.results):
             return None
         stroke = region if grows else None
@@ -127,9 +162,7 @@ class PaintEdits:
         strokes[region.box][region.mask] = UNTOUCHED
         layers.accepted, layers.scribbles = layers.accepted if now.is_keyframe(index) else None, None
         paint = layers.packed(self._document, old.role)
-        self._document.edit(
-            "Take back strokes", index, {("paint", index): paint if paint.areas else None, ("reviews", index): None}
-        )
+        self._document.edit("Take back strokes", index, {("paint", index): paint if paint.areas else None})
 
     def scribble(self, index: int, region: Region, class_id: int, number: int = 0) -> Correction | None:
         """Paint a brush stroke from which the frame is inferred. The `Correction`'s effect fills a blank frame.
@@ -141,18 +174,25 @@ class PaintEdits:
         if (role := self._role_for_stroke(index)) is not Role.KEYFRAME:
             role = Role.SCRIBBLED if role is Role.SPARSE else role
             return self._add(Step("Scribble", index), role, region, class_id, number, values, is_scribble=True)
+        if not region.mask.any():
+            return None
+        now, reopening = self._reopening(index)
         layers = PaintLayers.of(now, index)
         if (scribbles := layers.scribbles) is None:
             layers = replace(PaintLayers.whole(now.labels(index), now.objects(index)), selections=layers.selections)
             scribbles = np.full_like(layers.strokes, UNTOUCHED)
         layers.put(region, class_id, number, shows_accepted=True)
         layers.scribbles = np.where(region.whole(now.source.size), np.uint16(class_id), scribbles)
-        self._document.edit("Scribble", index, {**values, ("paint", index): layers.packed(self._document, role)})
+        self._document.edit(
+            "Scribble", index, {**reopening, **values, ("paint", index): layers.packed(self._document, role)}
+        )
         return None
 
     def fill(self, index: int, labels: Labels) -> None:
         """Put what a keyframe's scribbles grew into under all of its strokes, in the last scribble's undo step."""
         index, now = self._document.checked_frame(index), self._document.snapshot
+        if now.is_reviewed(index):  # it was signed off while the fill was being worked out
+            return
         layers = PaintLayers.of(now, index)
         layers.accepted = filled = self._with_locked_kept(index, labels)
         if now.object_classes:
@@ -211,18 +251,20 @@ class PaintEdits:
         layers.accepted, layers.accepted_numbers, layers.scribbles = now.inferred_labels(index), None, None
         if (shown := now.objects(index)) is not None:
             found = numbering.confirmed(now, now.tracks.on_frame(index), numbering.unused_numbers(now))
-            values = numbering.edited_results(now, found, range(len(now.source))) | numbering.moved_records(now, found)
+            values = numbering.retargeted(now, found, range(len(now.source))) | numbering.moved_records(now, found)
             shown = renumbered(shown, {old: target.number for old, target in found.items()})
             layers.numbers = np.where(shown > 0, shown, layers.numbers)
             layers.accepted_numbers = shown * (layers.accepted == now.labels(index))
         values["paint", index] = layers.packed(self._document, Role.KEYFRAME)
+        if review := now.contents.reviews.get(index):
+            values["reviews", index] = replace(review, is_keyframe=True)
         self._document.edit("Accept frame", index, values)
 
     def delete_keyframe(self, index: int) -> None:
         """Remove all of a frame's paint, be it a keyframe or a touch-up."""
         index = self._document.checked_frame(index)
         self._painted(index)
-        values: dict[Key, Any] = {("paint", index): None, ("reviews", index): None}
+        values: dict[Key, Any] = {("paint", index): None}
         if self._document.snapshot.is_keyframe(index):
             values["results", index] = None
         self._document.edit("Delete keyframe", index, values)
@@ -234,7 +276,7 @@ class PaintEdits:
         if to != index:
             copy = replace(self._painted(index), role=Role.KEYFRAME, stamp=new_id())
             copy = replace(copy, author=self._document.author, time=time.time())
-            self._document.edit("Copy keyframe", to, {("paint", to): copy, ("reviews", to): None})
+            self._document.edit("Copy keyframe", to, {("paint", to): copy})
 
     def make_touch_up(self, index: int) -> None:
         """Keep only a keyframe's strokes as final. `make_keyframe` brings back the rest."""
@@ -248,7 +290,8 @@ class PaintEdits:
         if (old := self._painted(index)).role is not role:
             layers = PaintLayers.of(self._document.snapshot, index)
             paint = replace(layers.packed(self._document, role), stamp=old.stamp)
-            self._document.edit(step_name, index, {("paint", index): paint, ("reviews", index): None})
+            same_labels = role is Role.KEYFRAME and self._document.snapshot.is_keyframe(index)
+            self._document.edit(step_name, index, {("paint", index): paint}, keeps_reviews=same_labels)
 
     def has_paint_for_changed_pictures(self) -> bool:
         """Whether `keep_paint_on_changed_pictures` would do anything."""

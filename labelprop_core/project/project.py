@@ -1,26 +1,44 @@
 """Opening and closing a project, and the one object through which it is edited."""
 
+import os
 from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ..media import Source
 from ..runtime.control import Control
 from . import linking, location
-from .bulk_edits import BulkEdits
 from .class_edits import ClassEdits
+from .clean_up import CleanUpRun
 from .comment_edits import CommentEdits
 from .cut_edits import CutEditing
 from .document import Change, Document
-from .errors import NotSaved
+from .draft_edits import DraftEdits
+from .errors import NotSaved, ProjectInUse
+from .import_edits import ImportEdits
 from .paint_edits import PaintEdits
-from .records import IDENTITY, SOURCE, Identity, SourceRecord
+from .records import IDENTITY, LABELLER, SOURCE, Identity, Key, SourceRecord, recorded_paths
+from .region_objects import RegionObjects
 from .result_edits import ResultEdits
 from .review_edits import ReviewEdits
 from .snapshot import Snapshot
 from .store import Store, create_file
 from .track_edits import TrackEdits
+
+
+def _open_store(path: Path, read_only: bool, or_view: bool) -> tuple[Store, str]:
+    """The store, and the reason if it is read-only although that was not asked for."""
+    if read_only or not or_view:
+        return Store(path, read_only), ""
+    if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        return Store(path, True), "the file or its folder is read-only"
+    try:
+        return Store(path, False), ""
+    except ProjectInUse:
+        return Store(path, True), "it is open in another LabelProp window"
 
 
 class Project:
@@ -51,6 +69,7 @@ class Project:
         paint = PaintEdits(document)
         self.takes_touch_ups = paint.takes_touch_ups
         self.paint = paint.paint
+        self.paint_labels = paint.paint_labels
         self.replace_object = paint.replace_object
         self.take_back = paint.take_back
         self.scribble = paint.scribble
@@ -64,11 +83,15 @@ class Project:
         self.has_paint_for_changed_pictures = paint.has_paint_for_changed_pictures
         self.keep_paint_on_changed_pictures = paint.keep_paint_on_changed_pictures
 
-        bulk = BulkEdits(document)
-        self.prepare_keyframes = bulk.prepare_keyframes
-        self.import_keyframes = bulk.import_keyframes
-        self.prepare_objects = bulk.prepare_objects
-        self.make_objects = bulk.make_objects
+        imports = ImportEdits(document)
+        self.prepare_keyframes = imports.prepare_keyframes
+        self.import_keyframes = imports.import_keyframes
+        self.prepare_import = imports.prepare_import
+        self.import_work = imports.import_work
+
+        regions = RegionObjects(document)
+        self.prepare_objects = regions.prepare_objects
+        self.make_objects = regions.make_objects
 
         tracks = TrackEdits(document)
         self.new_object_number = tracks.new_object_number
@@ -88,6 +111,7 @@ class Project:
         self.propagate = results.propagate
         self.refresh_stale = results.refresh_stale
         self.update = results.update
+        self.clean_up = partial(CleanUpRun, document)
         self.deliver = results.deliver
         self.finish = results.finish
 
@@ -99,6 +123,15 @@ class Project:
         reviews = ReviewEdits(document)
         self.set_reviewed = reviews.set_reviewed
         self.send_back = reviews.send_back
+        self.take_proposals = reviews.take_proposals
+        self.leave_proposals = reviews.leave_proposals
+
+        drafts = DraftEdits(document)
+        self.prepare_drafts = drafts.prepare_drafts
+        self.add_drafts = drafts.add_drafts
+        self.clear_drafts = drafts.clear_drafts
+        self.set_labeller = drafts.set_labeller
+        self.remove_labeller = drafts.remove_labeller
 
         comments = CommentEdits(document)
         self.add_comment = comments.add_comment
@@ -107,13 +140,18 @@ class Project:
         self.delete_comment = comments.delete_comment
 
     @classmethod
-    def for_source(cls, source: Source, fresh: bool = False, control: Control | None = None) -> Self:
+    def for_source(
+        cls, source: Source, fresh: bool = False, control: Control | None = None, or_view: bool = False
+    ) -> Self:
         """The source's earlier project, or a new one in the user's data folder.
 
-        Raises `ProjectMissing` if the earlier one is gone. With `fresh`, it is always a new one.
+        Raises `ProjectMissing` if the earlier one is gone. With `fresh`, it is always a new one, and the
+        earlier one stays as it is.
         """
         path = None if fresh else location.find_project(source)
-        return cls.open(path, source, control=control) if path else cls.create(location.unused_path(source), source)
+        if path:
+            return cls.open(path, source, or_view=or_view, control=control)
+        return cls.create(location.unused_path(source), source)
 
     @classmethod
     def create(cls, path: str | PathLike[str], source: Source) -> Self:
@@ -129,17 +167,20 @@ class Project:
         *,
         accept_change: bool = False,
         read_only: bool = False,
+        or_view: bool = False,
         control: Control | None = None,
     ) -> Self:
         """Open a project, relinking it if `source` is given. Once open, it owns the source and closes it.
 
         Labels follow their pictures when frames were added, deleted, renamed or reordered. `accept_change` also keeps
         them where a picture has changed in place; results there are then stale.
-        `read_only` changes nothing on disk, and works while a window has the project open.
+        `read_only` changes nothing on disk, and works while a window has the project open. With `or_view`, a
+        project that is open elsewhere or cannot be written is opened so, and a notice says why.
         """
         path, control = Path(path).resolve(), control or Control()
         with ExitStack() as on_failure:
-            store = Store(path, read_only)
+            store, why_read_only = _open_store(path, read_only, or_view)
+            read_only |= bool(why_read_only)
             on_failure.callback(store.close, tidy=False)
             old = store.contents
             if source is None:
@@ -151,6 +192,9 @@ class Project:
                 with suppress(NotSaved):  # the first edit says so
                     store.save()
             project = cls(Document(store, source, read_only))
+            if why_read_only:
+                project._document.why_read_only = why_read_only
+                project.notices.append(f"{path.name} is open for viewing only: {why_read_only}.")
             project.notices += linking.describe_changes(old, store.contents)
             project._compare_with_last_used()
             for sentence in project.notices:
@@ -224,7 +268,11 @@ class Project:
         """Go on in a new file, with any work that could not be saved. Undo and running jobs carry on."""
         self._document.check_writable()
         path, identity = Path(path).resolve(), Identity(self._document.contents.identity.project)
-        self._document.store.move_to(path, {SOURCE: SourceRecord.of(self.source, path), IDENTITY: identity})
+        records: dict[Key, Any] = {SOURCE: SourceRecord.of(self.source, path), IDENTITY: identity}
+        if (labeller := self._document.contents.labeller) and (places := labeller.places(self.path)):
+            whole, relative = recorded_paths(places[0], path)
+            records[LABELLER] = replace(labeller, path=whole, relative_path=relative)
+        self._document.store.move_to(path, records)
         self._remember()
 
     def close(self) -> None:

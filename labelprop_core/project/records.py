@@ -12,6 +12,7 @@ from typing import Any, Self, TypeAlias
 from ..labels.arrays import Size
 from ..labels.classes import LabelClass
 from ..media import Source
+from ..paint.clean_up import CleanUp
 from ..runtime.errors import LabelPropError
 
 Merges: TypeAlias = tuple[tuple[int, int], ...]
@@ -115,6 +116,7 @@ class Result:
     error: float
     class_errors: bytes  # an array of `codec.CLASS_ERROR`
     objects: ObjectLayer | None = None
+    clean_up: CleanUp | None = None  # what every new result of the frame is cleaned with
 
     @property
     def blobs(self) -> list[Blob]:
@@ -129,6 +131,7 @@ class Review:
     author: str
     time: float
     is_keyframe: bool | None  # what the frame was, whatever is painted around it later; None if format 1 did not say
+    seen: tuple[int, ...] = ()  # the stamps of its section's paint at the time; any other paint is newer
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -146,17 +149,16 @@ class Proposal:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Draft:
-    """One frame's labels from a model or another tool."""
+    """One frame's classes from a model or another tool. Propagation finds the objects in them."""
 
     pixels: Blob  # packed as a result's are
     origin: str  # the name of the file or folder that it came from
     stamp: int
     merges_seen: int
-    objects: ObjectLayer | None = None
 
     @property
     def blobs(self) -> list[Blob]:
-        return [self.pixels, self.objects.pixels] if self.objects else [self.pixels]
+        return [self.pixels]
 
 
 @dataclass(frozen=True, slots=True)
@@ -303,6 +305,8 @@ class LabellerRecord:
     path: str
     relative_path: str | None
     identity: str  # differs whenever its drafts would
+    classes: tuple[tuple[int, str], ...]  # the ids and names, at the time, of the project's classes that it knows
+    merges_seen: int
 
     def places(self, project_path: Path) -> list[Path]:
         return _existing_places(self.path, self.relative_path, project_path)

@@ -7,8 +7,12 @@ from . import planning
 from .background import BackgroundEdit, Delivery
 from .document import Document
 from .history import Step
-from .records import Key
+from .records import Key, Proposal
 from .run import Run
+
+
+def _outdates_results(step: Step) -> bool:
+    return step.outdates_results or any(name in ("paint", "cut_edits", "drafts", "labeller") for name, _ in step.others)
 
 
 class ResultEdits:
@@ -27,46 +31,56 @@ class ResultEdits:
 
     def propagate(self, frames: range | None = None, redo: bool = False) -> Run:
         """Plan a range, or else the whole video or part: its stale and unlabelled frames, or with `redo` all."""
-        if frames is None and (part := self._document.contents.part) and part.frames:
-            frames = range(part.frames[0], part.frames[1] + 1)
-        length = len(self._document.source)
-        frames = range(length) if frames is None else range(max(frames.start, 0), min(frames.stop, length))
-        return self._start(planning.plan_range(self._document.snapshot, frames, redo))
+        now = self._document.snapshot
+        frames = (
+            planning.whole(now) if frames is None else range(max(frames.start, 0), min(frames.stop, len(now.source)))
+        )
+        return self._start(planning.plan_range(now, frames, redo))
 
     def refresh_stale(self) -> Run:
         return self._start(planning.stale_frames(self._document.snapshot))
 
     def update(self, further: Iterable[int] = ()) -> Run:
-        """Plan the stale frames and any `further` ones, within the undo step of the last edit to paint or cuts.
+        """Plan the stale frames and any `further` ones, within the undo step of the edit that caused them.
 
-        If history holds no such edit, the plan is empty.
+        Frames that have drafts and no labels yet are planned too. If history holds no such edit, the plan is empty.
         """
         steps = reversed(self._document.history.done)
-        cause = next((step for step in steps if any(name in ("paint", "cut_edits") for name, _ in step.others)), None)
+        cause = next((step for step in steps if _outdates_results(step)), None)
         if cause is None:
             return Run(self._document, Step("Propagate", None), [])
-        return self._start([*planning.stale_frames(self._document.snapshot), *further], cause=cause)
+        now = self._document.snapshot
+        return self._start([*planning.stale_frames(now), *planning.awaiting_drafts(now), *further], cause=cause)
 
     def _start(self, frames: Iterable[int], end: int | None = None, cause: Step | None = None) -> Run:
         now, step = self._document.snapshot, cause or Step("Propagate", None)
-        wanted = set(frames) - now.layout.keyframe_set
-        work = sorted(filter(now.layout.has_paint_for, wanted))
+        self._document.check_writable()
+        wanted = {
+            i for i in set(frames) - now.layout.keyframe_set if not now.is_reviewed(i) or planning.needs_check(now, i)
+        }
+        work = sorted(filter(now.can_label, wanted))
         if not work and not cause:  # "up to date" would be untrue of an overwritten source
             self._document.source.check_unchanged()
-        run = Run(self._document, step, work, end, is_update=cause is not None)
+        run = Run(self._document, step, work, end)
         # Frames of a shot without paint go back to being unlabelled.
         if orphans := wanted.difference(work) & now.contents.results.keys():
-            self._document.extend(step, {(name, index): None for index in orphans for name in ("results", "reviews")})
+            self._document.extend(step, {("results", index): None for index in orphans})
         return run
 
     def deliver(self, delivery: Delivery) -> bool:
-        """Store a worker's result, unless edits have overtaken it. New labels need reviewing again."""
-        edit, index = delivery.edit, delivery.index
-        if self._document.read_only or not edit.active or not (result := edit.admit(delivery, self._document.snapshot)):
+        """Store a worker's result, unless edits have overtaken it. On a reviewed frame it is only a proposal."""
+        edit, index, now = delivery.edit, delivery.index, self._document.snapshot
+        if self._document.read_only or not edit.active:
+            return False
+        dispute = delivery.dispute
+        if now.is_reviewed(index) != (dispute is not None) or (dispute and not dispute.holds(now, index)):
+            edit.refuse(delivery)
+            return False
+        if not (result := edit.admit(delivery, now.unfrozen)):
             return False
         values: dict[Key, Any] = {("results", index): result}
-        if index in self._document.contents.reviews and not delivery.stays_reviewed:
-            values["reviews", index] = None
+        if dispute:
+            values = {("proposals", index): Proposal(result, dispute.pixels, dispute.area)}
         self._document.extend(edit.step, values, in_batch=True)
         return True
 

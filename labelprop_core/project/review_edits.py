@@ -1,13 +1,17 @@
-"""Signing frames off, and reopening them."""
+"""Signing frames off, reopening them, and settling what newer paint proposes for them."""
 
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..runtime.errors import LabelPropError
+from .background import result_record
 from .comment_edits import new_comment
+from .disputes import with_proposal
 from .document import Document
-from .records import Comment, Key, Review, new_id
+from .history import Step
+from .records import NO_LONGER_VALID, Comment, Key, Proposal, Review, new_id
 
 
 class ReviewEdits:
@@ -23,11 +27,11 @@ class ReviewEdits:
         if not reviewed:
             document.edit("Unmark as reviewed", None, self._reopened(chosen))
             return
-        values: dict[Key, Any] = {
-            ("reviews", index): Review(new_id(), document.author, time.time(), now.is_keyframe(index))
-            for index in chosen
-            if not now.is_reviewed(index)
-        }
+        values = dict[Key, Any]()
+        for index in chosen:
+            if not now.is_reviewed(index):
+                seen = now.layout.stamps(index)
+                values["reviews", index] = Review(new_id(), document.author, time.time(), now.is_keyframe(index), seen)
         document.edit("Mark as reviewed", None, values)
 
     def send_back(self, frames: range, text: str) -> Comment:
@@ -40,4 +44,38 @@ class ReviewEdits:
         return comment
 
     def _reopened(self, frames: Iterable[int]) -> dict[Key, Any]:
-        return {(name, index): None for index in frames for name in ("reviews", "proposals")}
+        """A frame with which the paint had no open dispute stays fresh."""
+        now, values = self._document.snapshot, dict[Key, Any]()
+        for index in frames:
+            values["reviews", index] = None
+            if now.is_frozen(index) and (proposal := now.contents.proposals.get(index)):
+                basis = NO_LONGER_VALID if proposal.area else proposal.result.basis
+                values["results", index] = replace(now.contents.results[index], basis=basis)
+        return values
+
+    def _flagged(self, frames: Iterable[int]) -> list[int]:
+        return sorted(set(map(self._document.checked_frame, frames)) & set(self._document.snapshot.flagged))
+
+    def leave_proposals(self, frames: Iterable[int]) -> None:
+        """Keep flagged frames as they were signed off. Only what later paint changes can flag them again."""
+        proposals, chosen = self._document.contents.proposals, self._flagged(frames)
+        values: dict[Key, Any] = {("proposals", index): Proposal(proposals[index].result) for index in chosen}
+        self._document.edit("Leave proposed changes", min(chosen, default=None), values)
+
+    def take_proposals(self, frames: Iterable[int]) -> None:
+        """Change the disputed pixels of flagged frames, which stay reviewed. Frames labelled from them go stale."""
+        document, now, values = self._document, self._document.snapshot, dict[Key, Any]()
+        document.check_writable()
+        for index in (chosen := self._flagged(frames)):
+            proposed, merges_seen = now.contents.proposals[index].result, len(now.contents.class_list.merges)
+            values["results", index] = result_record(
+                document.store, with_proposal(now, index), proposed.basis, merges_seen
+            )
+            values["proposals", index] = Proposal(proposed)
+            values["reviews", index] = Review(new_id(), document.author, time.time(), False, now.layout.stamps(index))
+            for beside in (index - 1, index + 1):
+                if beside in now.layout.shot_around(index) and not now.evidence.is_keyframe(beside):
+                    for other in now.contents.results.keys() & now.evidence.span_around(beside).frames:
+                        values["results", other] = replace(now.contents.results[other], basis=NO_LONGER_VALID)
+        if chosen:
+            document.extend(Step("Take proposed changes", chosen[0], outdates_results=True), values)

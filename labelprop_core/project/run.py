@@ -1,8 +1,9 @@
 """Labelling frames from the paint of their sections."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..labels.sections import Section
 from ..methods import DEFAULT_METHOD
 from ..runtime.control import Control
 from .background import BackgroundEdit, Delivery
+from .clean_up import cleaned_result
 from .document import Document
 from .history import Step
 from .records import FIRST_LOOK, Basis, Result
@@ -19,29 +21,45 @@ from .snapshot import Snapshot
 
 if TYPE_CHECKING:
     from ..motion import Footage
+    from ..propagation import Annotation
 
 _SHORT = 8  # a span of no more frames is labelled about as soon as a first look would be
 _INTO_SPAN = 4  # from a keyframe in view, the first look goes this many frames
-_UNNOTICED = 0.001  # the share of a reviewed frame that an update may change without clearing its mark
+
+
+class Batch(NamedTuple):
+    """Frames of one section, and the project as they are labelled from it."""
+
+    section: Section
+    frames: list[int]
+    seen: Snapshot
 
 
 class Run(BackgroundEdit):
-    """A planned propagation of `frames`, which ascend. With `is_update`, nobody asked for it."""
+    """A planned propagation of `frames`, which ascend.
 
-    def __init__(
-        self, document: Document, step: Step, frames: list[int], end: int | None = None, is_update: bool = False
-    ) -> None:
+    Frames are labelled from paint, drafts and reviewed frames. Reviewed ones among them get proposals, from the paint
+    and the drafts alone.
+    """
+
+    def __init__(self, document: Document, step: Step, frames: list[int], end: int | None = None) -> None:
         super().__init__(document, step)
-        self.frames, self.end, self._is_update = frames, end, is_update
+        self.frames, self.end = frames, end
         self._wanted = frozenset(frames)
         self.remaining = set(frames)  # those that are still to be delivered
         self._packed: dict[int, Result] = {}  # the results so far, if there are objects to go on from
-        by_section = groupby(frames, self.snapshot.layout.index.section_around)
-        self._plan = [(section, list(wanted)) for section, wanted in by_section]
+        then = self.snapshot
+        self.batches = [
+            Batch(section, list(wanted), seen)
+            for seen, reviewed in ((then, False), (then.unfrozen, True))
+            for section, wanted in groupby(
+                (index for index in frames if then.is_reviewed(index) == reviewed), seen.evidence.section_around
+            )
+        ]
 
     @property
     def sections(self) -> list[Section]:
-        return [section for section, _ in self._plan]
+        return [batch.section for batch in self.batches]
 
     def is_overtaken(self, now: Snapshot) -> bool:
         """Whether edits have made some of the remaining work useless."""
@@ -51,6 +69,11 @@ class Run(BackgroundEdit):
         layout = self.snapshot.layout
         if not now.would_be_fresh(index, layout.basis(index)):
             return False
+        if self.snapshot.frozen and not self.snapshot.is_reviewed(index):  # a proposal may have been taken
+            old, new = self.snapshot.contents.results, self._document.snapshot.contents.results
+            anchors = filter(self.snapshot.is_frozen, self.snapshot.evidence.span_around(index).anchors)
+            if any(each in new and new[each].pixels is not old[each].pixels for each in anchors):
+                return False
         return not layout.object_classes or layout.object_stamps(index) == now.layout.object_stamps(index)
 
     def deliveries(
@@ -63,23 +86,29 @@ class Run(BackgroundEdit):
         """
         from ..propagation import propagate_sections
 
-        control, annotation, plan, done = control or Control(), self.snapshot.annotation(), self._plan, 0
-        if near is not None and plan:
-            plan = sorted(plan, key=lambda entry: min(abs(index - near) for index in entry[1]))
-            yield from self._first_look(footage, *plan[0], near, Control(control.cancel))
-        for section, frames in plan:
+        control, then, batches, done = control or Control(), self.snapshot, self.batches, 0
+        if not batches:
+            return
+        labeller = then.labeller()
+        annotations = {seen: seen.annotation(labeller) for seen in {batch.seen for batch in batches}}
+        if near is not None:
+            batches = sorted(batches, key=lambda batch: min(abs(index - near) for index in batch.frames))
+            yield from self._first_look(
+                footage, annotations[batches[0].seen], batches[0], near, Control(control.cancel)
+            )
+        for section, frames, seen in batches:
             part = control.part(done / len(self.frames), (done + len(frames)) / len(self.frames))
             wanted, only = set(frames), range(frames[0], frames[-1] + 1)
             used = [*section.painted, only[0], only[-1]]
             self.snapshot.source.check_unchanged(range(min(used), max(used) + 1))  # cached motion reads no picture
             results = propagate_sections(
                 footage,
-                annotation,
+                annotations[seen],
                 [section],
                 only=only,
                 method=method,
                 control=part,
-                results=self._fresh_result,
+                results=partial(self._fresh_result, seen),
                 previous=self._previous_objects,
             )
             for result in results:
@@ -88,32 +117,33 @@ class Run(BackgroundEdit):
                 if result.index in wanted:
                     yield self.pack(result)
             done += len(frames)
-        if self.snapshot.object_classes and self.end is None:
-            yield from self._across_sections(footage, Control(control.cancel))
+        if then.object_classes and self.end is None and then in annotations:
+            yield from self._across_sections(footage, annotations[then], Control(control.cancel))
 
     def _result_at_hand(self, index: int) -> Result | None:
         """This run's, or else the one from before it."""
         return self._packed.get(index) or self.snapshot.contents.results.get(index)
 
-    def _result(self, index: int) -> FrameResult | None:
-        if index in self._packed:
-            return self.snapshot.inferred(index, self._packed[index])
-        return self.snapshot.result(index) if index in self.snapshot.contents.results else None
+    def _result(self, seen: Snapshot, index: int) -> FrameResult | None:
+        if index in self._packed and not seen.is_reviewed(index):
+            return seen.inferred(index, self._packed[index])
+        return seen.result(index) if index in seen.contents.results else None
 
-    def _fresh_result(self, index: int) -> FrameResult | None:
-        is_fresh = index in self._packed or (index not in self._wanted and self.snapshot.is_fresh(index))
-        return self._result(index) if is_fresh else None
+    def _fresh_result(self, seen: Snapshot, index: int) -> FrameResult | None:
+        is_fresh = index in self._packed or (index not in self._wanted and seen.is_fresh(index))
+        return self._result(seen, index) if is_fresh or seen.is_frozen(index) else None
 
     def _previous_objects(self, index: int) -> ObjectMap | None:
         return self.snapshot.objects(index) if index in self.snapshot.contents.results else None
 
-    def _across_sections(self, footage: "Footage", control: Control) -> Iterator[Delivery]:
+    def _across_sections(self, footage: "Footage", annotation: "Annotation", control: Control) -> Iterator[Delivery]:
         """Objects depend on all the paint of a span, so they are followed once more where it has several sections."""
         from ..propagation import identify
 
         then = self.snapshot
-        for span in dict.fromkeys(section.span for section in self.sections if section.frames != section.span.frames):
-            for result in identify(footage, then.annotation(), span.frames, self._result, control):
+        sections = (batch.section for batch in self.batches if batch.seen is then)
+        for span in dict.fromkeys(section.span for section in sections if section.frames != section.span.frames):
+            for result in identify(footage, annotation, span.frames, partial(self._result, then), control):
                 index, old = result.index, self._result_at_hand(result.index)
                 if not self.active:
                     return
@@ -121,15 +151,16 @@ class Run(BackgroundEdit):
                     yield Delivery(self, index, self._record(result, old.basis, old.revised), old)
 
     def _first_look(
-        self, footage: "Footage", section: Section, frames: list[int], near: int, control: Control
+        self, footage: "Footage", annotation: "Annotation", batch: Batch, near: int, control: Control
     ) -> Iterator[Delivery]:
         from ..propagation import first_look
 
+        section, frames, _ = batch
         if near in section.span.anchors:
             near += _INTO_SPAN if near == section.span.before else -_INTO_SPAN
         blank = set(frames) - self.snapshot.contents.results.keys()
         if near in blank and len(frames) > _SHORT:
-            for result in first_look(footage, self.snapshot.annotation(), near, control):
+            for result in first_look(footage, annotation, near, control):
                 if result.index in blank:
                     yield self.pack(result, FIRST_LOOK)
 
@@ -138,15 +169,15 @@ class Run(BackgroundEdit):
         index, then = result.index, self.snapshot
         then.source.check_unchanged(range(index, index + 1))
         self._document.identify_frame(index)
+        if old := then.contents.results.get(index):
+            result = cleaned_result(then, result, old.clean_up)
         record = self._record(result, basis or then.layout.basis(index))
         if then.object_classes and not basis:
             self._packed[index] = record
-        same = self._is_update and then.is_reviewed(index) and self._changed_share(result) < _UNNOTICED
-        return Delivery(self, index, record, then.contents.results.get(index), bool(same))
+        return self._delivery(index, record, then.unfrozen.contents.results.get(index))
 
-    def _changed_share(self, result: FrameResult) -> float:
-        changed, objects = self.snapshot.labels(result.index) != result.labels, self.snapshot.objects(result.index)
-        return float((changed if objects is None else changed | (objects != result.objects)).mean())
+    def refuse(self, delivery: Delivery) -> None:
+        self.remaining.discard(delivery.index)
 
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
         index, merges = delivery.index, self.snapshot.contents.class_list.merges

@@ -5,12 +5,13 @@ import os
 import sqlite3
 import sys
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, is_dataclass
+from dataclasses import asdict, astuple, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ..labels.classes import LabelClass
+from ..paint.clean_up import CleanUp
 from ..runtime.errors import LabelPropError
 from .database import ask
 from .records import (
@@ -45,9 +46,9 @@ SavedBlob: TypeAlias = Callable[[int, int], Blob]  # makes a blob of an id and a
 FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"LblP")
 
-_OBJECT_TABLES = {"paint": "paint_objects", "results": "result_objects", "drafts": "draft_objects"}
+_OBJECT_TABLES = {"paint": "paint_objects", "results": "result_objects"}
 # Detached work is in these tables like any other, under the negative frame number of its `detached` row.
-_DETACHABLE = (*_OBJECT_TABLES, *_OBJECT_TABLES.values(), "scribbles", "selections", "reviews")
+_DETACHABLE = (*_OBJECT_TABLES, *_OBJECT_TABLES.values(), "scribbles", "selections", "clean_ups", "reviews", "drafts")
 TABLES = f"""
 PRAGMA auto_vacuum = INCREMENTAL;
 BEGIN;
@@ -65,6 +66,7 @@ CREATE TABLE paint_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_si
     merges_seen INTEGER);
 CREATE TABLE result_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
     merges_seen INTEGER);
+CREATE TABLE clean_ups (frame INTEGER PRIMARY KEY, islands INTEGER, holes INTEGER, smoothing INTEGER);
 CREATE TABLE objects (number INTEGER PRIMARY KEY, id INTEGER, name TEXT, hidden INTEGER, locked INTEGER);
 CREATE TABLE reviews (frame INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE proposals (frame INTEGER PRIMARY KEY, disputed INTEGER, disputed_size INTEGER, area INTEGER,
@@ -72,8 +74,6 @@ CREATE TABLE proposals (frame INTEGER PRIMARY KEY, disputed INTEGER, disputed_si
 CREATE TABLE proposal_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
     merges_seen INTEGER);
 CREATE TABLE drafts (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, origin BLOB, stamp INTEGER,
-    merges_seen INTEGER);
-CREATE TABLE draft_objects (frame INTEGER PRIMARY KEY, pixels INTEGER, pixels_size INTEGER, entries BLOB,
     merges_seen INTEGER);
 CREATE TABLE comments (id INTEGER PRIMARY KEY, value TEXT);
 CREATE TABLE activity (id INTEGER PRIMARY KEY, value TEXT);
@@ -88,7 +88,7 @@ DELETE FROM blobs WHERE id NOT IN (
     SELECT strokes FROM paint UNION SELECT accepted FROM paint WHERE accepted UNION SELECT pixels FROM scribbles
     UNION SELECT pixels FROM selections UNION SELECT pixels FROM results
     UNION SELECT pixels FROM paint_objects UNION SELECT pixels FROM result_objects
-    UNION SELECT pixels FROM drafts UNION SELECT pixels FROM draft_objects UNION SELECT pixels FROM proposals
+    UNION SELECT pixels FROM drafts UNION SELECT pixels FROM proposals
     UNION SELECT disputed FROM proposals WHERE disputed UNION SELECT pixels FROM proposal_objects)
 """
 
@@ -121,6 +121,8 @@ def write(database: sqlite3.Connection, key: Key, value: Any) -> None:
         write(database, ("selections", frame), value and value.selections)
     if table in _OBJECT_TABLES:
         write(database, (_OBJECT_TABLES[table], frame), value and value.objects)
+    if table == "results":
+        write(database, ("clean_ups", frame), value and value.clean_up)
     if table == "proposals":
         write(database, ("proposal_objects", frame), value and value.result.objects)
     if key == DETACHED:
@@ -159,6 +161,8 @@ def _columns(value: object) -> tuple[object, ...]:
             return *_columns(value.pixels), value.basis, value.revised, value.merges_seen, *summary
         case ObjectLayer():
             return *_columns(value.pixels), value.entries, value.merges_seen
+        case CleanUp():
+            return astuple(value)
         case ObjectRecord():
             return value.id, value.name, value.hidden, value.locked
         case FrameRecord():
@@ -196,12 +200,12 @@ def read(database: sqlite3.Connection, saved_blob: SavedBlob) -> Contents:
         contents.part = Part(part["number"], part["count"], frames, tuple(part["classes"]))
     contents.journal = dict(database.execute("SELECT * FROM journal"))
     if labeller := settings.get("labeller"):
-        contents.labeller = LabellerRecord(**labeller)
+        contents.labeller = LabellerRecord(**{**labeller, "classes": tuple(map(tuple, labeller["classes"]))})
     for number, object_id, name, hidden, locked in database.execute("SELECT * FROM objects"):
         contents.objects[number] = ObjectRecord(object_id, name, bool(hidden), bool(locked))
     for frame, digest, name in database.execute("SELECT * FROM frames"):
         contents.frames[frame] = FrameRecord(digest, os.fsdecode(name))
-    contents.reviews = _read_json(database, "reviews", Review)
+    contents.reviews = _read_json(database, "reviews", _review)
     contents.comments = _read_json(database, "comments", _comment)
     contents.activity = _read_json(database, "activity", Activity)
     blob = cache(saved_blob)  # records may share blobs, as a copied keyframe does
@@ -221,6 +225,10 @@ def _taken_from(tables: Iterable[dict[int, Any]], number: int) -> list[Any]:
 
 def _read_json(database: sqlite3.Connection, table: str, record: Callable[..., Any]) -> dict[int, Any]:
     return {key: record(**json.loads(value)) for key, value in database.execute(f"SELECT * FROM {table}")}
+
+
+def _review(seen: Iterable[int] = (), **fields: Any) -> Review:
+    return Review(**fields, seen=tuple(seen))
 
 
 def _comment(place: list[int] | None, replies: list[dict[str, Any]], **fields: Any) -> Comment:
@@ -263,9 +271,10 @@ def _read_inferred(database: sqlite3.Connection, contents: Contents, blob: Saved
     objects = _object_layers(database, "result_objects", blob)
     for frame, *row in database.execute("SELECT * FROM results"):
         contents.results[frame] = result(row, objects.get(frame))
+    for frame, *amounts in database.execute("SELECT * FROM clean_ups"):
+        contents.results[frame] = replace(contents.results[frame], clean_up=CleanUp(*amounts))
     objects = _object_layers(database, "proposal_objects", blob)
     for frame, disputed, size, area, *row in database.execute("SELECT * FROM proposals"):
         contents.proposals[frame] = Proposal(result(row, objects.get(frame)), disputed and blob(disputed, size), area)
-    objects = _object_layers(database, "draft_objects", blob)
     for frame, blob_id, size, origin, stamp, merges_seen in database.execute("SELECT * FROM drafts"):
-        contents.drafts[frame] = Draft(blob(blob_id, size), os.fsdecode(origin), stamp, merges_seen, objects.get(frame))
+        contents.drafts[frame] = Draft(blob(blob_id, size), os.fsdecode(origin), stamp, merges_seen)

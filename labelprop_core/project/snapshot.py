@@ -1,30 +1,33 @@
 """The project at one moment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, pairwise
 from operator import attrgetter
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..formats.labelling import FrameState
+from ..formats.labelling import FrameState, Origin
 from ..labels.arrays import UNTOUCHED, VOID, BytePlane, Labels, Mask, Strokes
 from ..labels.by_frame import ByFrame
 from ..labels.classes import LabelClass
 from ..labels.objects import ObjectMap
 from ..labels.result import CERTAIN, FrameResult, with_paint
+from ..labels.sections import PaintIndex
 from ..media import Source
 from ..paint import Region, paintable
-from . import codec, object_codec
-from .layout import MOSTLY, Layout
-from .records import Basis, Comment, Contents, Merges, Paint, Result
+from . import codec, labeller_file, object_codec
+from .layout import MOSTLY, Layout, any_within
+from .records import Basis, Comment, Contents, Draft, Key, Merges, Paint, Result
 from .store import Store
 from .tracks import Tracks
 
 if TYPE_CHECKING:
+    from ..labellers import Labeller
+    from ..labellers.learning import LabelledFrame
     from ..propagation import Annotation
 
 STATES = tuple(FrameState)
@@ -46,8 +49,14 @@ class Snapshot:
         self.locked, self.hidden = contents.class_list.locked, contents.class_list.hidden
         self.cuts, self.cuts_searched = layout.cuts, contents.found_cuts.complete
         self.keyframes = layout.keyframes
-        self.object_classes = layout.object_classes  # none, until an object is painted
+        self.object_classes = layout.object_classes  # none, until there are painted objects or drafts
         self._store = store
+
+    def after(self, values: Mapping[Key, Any]) -> "Snapshot":
+        """What the project would be with these changes."""
+        contents = self.contents.copy()
+        contents.update(values)
+        return Snapshot(self.source, self._store, contents, Layout(contents, self.layout))
 
     # States
 
@@ -62,6 +71,42 @@ class Snapshot:
 
     def is_reviewed(self, index: int) -> bool:
         return index in self.contents.reviews
+
+    def is_frozen(self, index: int) -> bool:
+        """Whether a frame is reviewed and shows a result, and so is evidence for others as a keyframe is."""
+        return self.is_reviewed(index) and index in self.contents.results and not self.is_keyframe(index)
+
+    @cached_property
+    def frozen(self) -> list[int]:
+        return sorted(filter(self.is_frozen, self.contents.reviews))
+
+    @property
+    def unfrozen(self) -> "Snapshot":
+        """The project as the paint alone makes it: nothing is reviewed, and proposals stand in for frozen results."""
+        return self._unfrozen if self.contents.reviews else self
+
+    @cached_property
+    def _unfrozen(self) -> "Snapshot":
+        results = self.contents.results | {index: each.result for index, each in self.contents.proposals.items()}
+        contents = replace(self.contents, results=results, reviews={}, proposals={})
+        return Snapshot(self.source, self._store, contents, self.layout)
+
+    @cached_property
+    def flagged(self) -> list[int]:
+        """The reviewed frames with which newer paint disagrees."""
+        return sorted(index for index, proposal in self.contents.proposals.items() if proposal.area)
+
+    def disputed(self, index: int) -> Mask | None:
+        """The pixels of a flagged frame that taking its proposal would change. None on any other frame."""
+        proposal = self.contents.proposals.get(index)
+        if not (proposal and proposal.disputed):
+            return None
+        return codec.unpack_labels(self._store.read(proposal.disputed), self.source.size) > 0
+
+    def proposed(self, index: int) -> Strokes | None:
+        """The classes that the disputed pixels would get, with UNTOUCHED elsewhere."""
+        disputed = self.disputed(index)
+        return None if disputed is None else np.where(disputed, self.unfrozen.labels(index), np.uint16(UNTOUCHED))
 
     @cached_property
     def comments(self) -> list[Comment]:
@@ -92,7 +137,10 @@ class Snapshot:
             return FrameState.STALE
         if index in self.contents.paint:
             return FrameState.TOUCHED_UP
-        return FrameState.PROPAGATED if index in self.contents.results else FrameState.UNLABELLED
+        if index not in self.contents.results:
+            return FrameState.UNLABELLED
+        is_drafted = self.layout.has_drafts_for(index) and not self.layout.has_paint_for(index)
+        return FrameState.DRAFTED if is_drafted else FrameState.PROPAGATED
 
     def states(self) -> NDArray[np.uint8]:
         """Every frame's state, as an index into `STATES`, (frames,)."""
@@ -103,6 +151,7 @@ class Snapshot:
         # Between these edges, all frames have the same state.
         painted = self.contents.paint
         edges = {0, len(self.source), *self.cuts, *painted, *(index + 1 for index in painted)}
+        edges.update(self.reviewed ^ {index + 1 for index in self.reviewed})
         frames = np.array(self._frames_with_results, np.int64)
         gaps = np.flatnonzero(np.diff(frames) > 1)
         edges.update(np.concatenate([frames[gaps] + 1, frames[gaps + 1], frames[-1:] + 1]).tolist())
@@ -124,16 +173,27 @@ class Snapshot:
         return list(map(self.contents.results.__getitem__, self._frames_with_results))
 
     def is_fresh(self, index: int) -> bool:
-        """Whether a frame that is not a keyframe has a result that is up to date."""
-        return index in self.contents.results and self.would_be_fresh(index, self.contents.results[index].basis)
+        """Whether a frame that is not a keyframe has a result that is up to date, as a frozen one always is."""
+        result = self.contents.results.get(index)
+        return result is not None and (self.is_frozen(index) or self.would_be_fresh(index, result.basis))
 
     def would_be_fresh(self, index: int, basis: Basis) -> bool:
         return not self.is_keyframe(index) and basis == self.layout.basis(index)
 
+    def can_label(self, index: int) -> bool:
+        """Whether the frame's shot has paint, drafts or reviewed frames."""
+        layout = self.layout
+        return (
+            layout.has_paint_for(index)
+            or layout.has_drafts_for(index)
+            or any_within(self.frozen, layout.shot_around(index))
+        )
+
     @property
     def shots_without_paint(self) -> list[range]:
+        """Those with nothing to be labelled from."""
         shots = (range(*edges) for edges in pairwise([0, *self.cuts, len(self.source)]))
-        return [shot for shot in shots if not self.layout.has_paint_for(shot.start)]
+        return [shot for shot in shots if not self.can_label(shot.start)]
 
     @property
     def mostly_void(self) -> bool:
@@ -253,25 +313,65 @@ class Snapshot:
         """Those of a keyframe's strokes from which its void was filled."""
         return self._layer(index, "scribbles", deleted=UNTOUCHED)
 
-    def annotation(self) -> "Annotation":
-        """All the paint, as the engine takes it. Masks are read when they are wanted."""
+    def draft(self, index: int) -> FrameResult | None:
+        """The frame's own draft. The labeller's are not stored."""
+        if not (draft := self.contents.drafts.get(index)):
+            return None
+        return codec.unpack_result(index, self._store.read(draft.pixels), self.source.size, self._merges_since(draft))
+
+    def labeller(self) -> "Labeller | None":
+        """The project's labeller, with its class ids. Raises `LabelPropError` if it is missing, changed or damaged."""
+        record = self.contents.labeller
+        return record and labeller_file.load_recorded(record, self.contents.class_list, self._store.path)
+
+    @property
+    def origin(self) -> Origin:
+        record = self.contents.labeller
+        return Origin(None, record.name, record.identity) if record else Origin()
+
+    def _is_final(self, index: int) -> bool:
+        return self.is_keyframe(index) or self.is_frozen(index)
+
+    def labelled_frames(self) -> "list[LabelledFrame]":
+        """What a labeller may learn from: keyframes and reviewed frames whole, and other frames' strokes."""
+        from ..labellers.learning import LabelledFrame
+
+        def labels(index: int) -> Strokes:
+            return self.labels(index) if self._is_final(index) else cast(Strokes, self.strokes(index))
+
+        frames = sorted({*self.layout.painted, *self.frozen})
+        return [LabelledFrame(self.source, index, partial(labels, index)) for index in frames]
+
+    @cached_property
+    def evidence(self) -> PaintIndex:
+        """Where the paint and the drafts are, with the frozen frames as further keyframes."""
+        return self.layout.index_with(self.frozen) if self.frozen else self.layout.index
+
+    def annotation(self, labeller: "Labeller | None" = None) -> "Annotation":
+        """The paint, the frozen frames and the drafts, as the engine takes them. Masks are read when wanted."""
         from ..propagation import Annotation
 
-        stroked = [index for index in self.layout.painted if not self.is_keyframe(index)]
+        stroked = [index for index in self.layout.painted if not self._is_final(index)]
         selected = [index for index in stroked if self.contents.paint[index].selections]
-        numbered = [i for i in self.layout.painted if self.object_classes and self.contents.paint[i].objects]
+        numbered, numbers = set[int](), set(self.layout.painted_objects)
+        if self.object_classes:
+            numbered.update(self.frozen, (i for i in self.layout.painted if self.contents.paint[i].objects))
+            layers = filter(None, (self.contents.results[index].objects for index in self.frozen))
+            numbers.update(object_codec.all_entries(layers, self.contents.class_list.merges)["number"].tolist())
         return Annotation(
-            self.layout.index,
-            ByFrame(self.keyframes, self.labels),
+            self.evidence,
+            ByFrame(sorted([*self.keyframes, *self.frozen]), self.labels),
             ByFrame(stroked, lambda index: cast(Strokes, self.strokes(index))),
             ByFrame(selected, lambda index: cast(Mask, self.selections(index))),
-            ByFrame(numbered, self._painted_objects),
+            ByFrame(sorted(numbered), self._painted_objects),
             self.object_classes,
-            self.layout.painted_objects.keys(),
+            numbers - {0},
+            ByFrame(sorted(self.contents.drafts), lambda index: cast(FrameResult, self.draft(index))),
+            labeller,
         )
 
     def _painted_objects(self, index: int) -> ObjectMap:
-        return cast(ObjectMap, self.objects(index) if self.is_keyframe(index) else self.stroke_numbers(index))
+        return cast(ObjectMap, self.objects(index) if self._is_final(index) else self.stroke_numbers(index))
 
     def accepted_labels(self, index: int) -> Labels | None:
         """The labels under the strokes of a frame that was accepted, or filled from scribbles."""
@@ -332,5 +432,5 @@ class Snapshot:
             object_codec.with_classes_of(classes, *reclassing) if (reclassing := self._reclassing(result)) else classes
         )
 
-    def _merges_since(self, record: Paint | Result) -> Merges:
+    def _merges_since(self, record: Paint | Result | Draft) -> Merges:
         return self.contents.class_list.merges[record.merges_seen :]

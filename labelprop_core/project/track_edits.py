@@ -16,6 +16,7 @@ from ..paint import Region
 from ..runtime.errors import LabelPropError
 from . import numbering
 from .document import Document
+from .freshness import keeping_fresh
 from .numbering import Target, Targets
 from .object_codec import entries_of
 from .object_masks import core
@@ -134,7 +135,7 @@ class _TrackEdit:
         values |= numbering.moved_records(now, self.confirmed)
         values[CLASSES] = now.contents.class_list.with_objects_in({target.class_id for target in targets.values()})
         for frames, becoming in parts:
-            values |= numbering.edited_results(now, becoming, frames)
+            values |= numbering.retargeted(now, becoming, frames)
             anchors = defaultdict(list)
             for track in self.tracks:
                 if track.number in becoming:
@@ -143,7 +144,7 @@ class _TrackEdit:
             for index in anchors.keys() | set(filter(frames.__contains__, now.contents.paint)):
                 if paint := self._repainted(index, anchors.get(index, []), becoming):
                     values["paint", index] = paint
-        self._document.edit(step_name, start or None, numbering.keeping_fresh(now, values))
+        self._document.edit(step_name, start or None, keeping_fresh(now, values), keeps_reviews=True)
 
     def _repainted(self, index: int, anchored: list[Track], targets: Targets) -> Paint | None:
         now, old = self._now, self._now.contents.paint.get(index)

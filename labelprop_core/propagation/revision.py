@@ -26,7 +26,7 @@ from .sections import in_colour_or_grey
 
 TOLERANCE = 0.004  # the share of a frame that revisions may change before its section must be labelled again
 _DOUBTFUL = 0.08  # the expected error above which any stroke teaches appearance enough to matter everywhere
-_PREVIEW = 5  # frames each way
+PREVIEW = 5  # frames each way that an edit which is not local revises
 _RECENT_RESULTS = 16  # each is read when a sweep nears it, and again when it is finished
 
 
@@ -72,7 +72,7 @@ def revise(
     if not edit.changed.any():
         return
     if not edit.is_local:
-        frames = range(max(frames.start, index - _PREVIEW), min(frames.stop, index + _PREVIEW + 1))
+        frames = range(max(frames.start, index - PREVIEW), min(frames.stop, index + PREVIEW + 1))
     window = MovingWindow(footage, index, edit.changed)
     revision = _Revision(window, annotation, edit, results, control)
     yield from in_colour_or_grey(Footage(window), partial(revision.run, frames))

@@ -22,6 +22,9 @@ def random_edit(project, random, deliveries):
     number, other_number = random.choice(numbers), random.choice(numbers)
     own_class = project.snapshot().layout.painted_objects.get(number, one)
 
+    comments = sorted(project.snapshot().comments, key=lambda each: (each.frame, each.text, each.time))
+    comment = random.choice([each.id for each in comments] or [1])
+
     def start(run):
         deliveries.extend(worked(run))
 
@@ -61,6 +64,15 @@ def random_edit(project, random, deliveries):
         (1, lambda: project.merge_objects(number, other_number)),
         (1, lambda: project.split_object(number, frame)),
         (1, lambda: project.swap_objects(number, other_number, frame)),
+        (1, lambda: project.set_reviewed(range(frame, FRAMES))),
+        (2, lambda: random.choice([project.take_proposals, project.leave_proposals])(range(frame, FRAMES))),
+        (1, lambda: project.send_back(range(frame, other_frame + 1), f"again {len(comments)}")),
+        (1, lambda: project.add_comment(frame, f"look {len(comments)}", (3, 4), number * (frame % 2))),
+        (1, lambda: project.reply(comment, "done") if frame % 2 else project.resolve_comment(comment, frame > 2)),
+        (0.5, lambda: project.delete_comment(comment)),
+        (1, lambda: project.add_drafts(project.prepare_drafts({frame: halves(one, 8), 4: halves()}, "model"))),
+        (1, lambda: project.clear_drafts(random.choice([None, [frame]]))),
+        (0.5, lambda: project.lock_class_list(frame < 3)),
         (2, project.undo),
         (1, project.redo),
     ]

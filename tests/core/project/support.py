@@ -14,7 +14,7 @@ from labelprop_core.paint import Region
 from labelprop_core.project import STATES, Project
 
 SIZE = (20, 30)
-LETTERS = dict(zip(FrameState, "KATps.", strict=True))
+LETTERS = dict(zip(FrameState, "KATps.d", strict=True))
 
 
 def blank_source(frames=21, size=SIZE, shade=0):
@@ -43,11 +43,15 @@ def guess(index, labels, level=190, runner_up=VOID):
 
 
 def worked(run):
-    """The run's deliveries, by a method that copies the nearest keyframe, or else the nearest stroked frame."""
-    for section in run.sections:
-        for index in sorted(set(section.frames) & set(run.frames)):
-            nearest = min(section.span.anchors or section.stroked, key=lambda painted: abs(painted - index))
-            result, objects = guess(index, run.snapshot.labels(nearest)), run.snapshot.objects(nearest)
+    """The run's deliveries, by a method that copies the nearest keyframe, stroked frame or draft."""
+    for section, frames, seen in run.batches:
+        for index in frames:
+            painted = section.span.anchors or section.stroked
+            nearest = min(painted or section.drafted, key=lambda other: abs(other - index))
+            result = guess(index, seen.labels(nearest) if painted else seen.draft(nearest).labels)
+            objects = (
+                seen.objects(nearest) if painted else np.zeros_like(result.labels) if seen.object_classes else None
+            )
             if objects is not None:
                 found = (objects == 0) & np.isin(result.labels, list(run.snapshot.object_classes))
                 objects = np.where(found, MAX_OBJECT - result.labels, objects).astype(np.uint16)
@@ -62,7 +66,7 @@ def complete(project, run):
 
 
 def timeline(project):
-    """A letter a frame: K painted, A accepted, T touched up, p propagated, s stale, . unlabelled."""
+    """A letter a frame: K painted, A accepted, T touched up, p propagated, s stale, . unlabelled, d drafted."""
     now = project.snapshot()
     states = [STATES[code] for code in now.states()]
     assert states == [now.state(index) for index in range(len(now.source))]
@@ -74,7 +78,7 @@ def everything(now):
     results = map(now.result, range(len(now.source)))
     strokes = map(now.strokes, range(len(now.source)))
     return {
-        "classes": (tuple(now.classes), now.locked, now.hidden),
+        "classes": (tuple(now.classes), now.locked, now.hidden, now.contents.class_list.is_fixed),
         "marks": (now.states().tolist(), now.keyframes, now.touch_ups, now.cuts, now.reviewed),
         "results": [
             [None if part is None else part.tobytes() for part in (r.ids, r.levels, r.objects, r.identity_levels)]
@@ -84,6 +88,12 @@ def everything(now):
         "strokes": [None if painted is None else painted.tobytes() for painted in strokes],
         "scribbles": [None if (each := now.scribbles(i)) is None else each.tobytes() for i in range(len(now.source))],
         "selections": [None if (each := now.selections(i)) is None else each.tobytes() for i in range(len(now.source))],
+        "drafts": [(i, each.origin, now.draft(i).ids.tobytes()) for i, each in sorted(now.contents.drafts.items())],
+        "proposals": [(index, now.proposed(index).tobytes()) for index in now.flagged],
+        "comments": sorted(
+            (c.frame, len(c.frames), c.text, c.place or (), c.object_number, c.is_resolved, [r.text for r in c.replies])
+            for c in now.comments
+        ),
         "errors": (now.error_curve().tobytes(), now.error_curve(1).tobytes()),
     }
 

@@ -149,7 +149,7 @@ def test_cuts_reviews_and_groups_follow_too(clip):
         now = project.snapshot()
         assert (timeline(project), now.cuts, now.reviewed, now.cuts_searched) == ("..Kpppp..", [7, 8], {5}, False)
         project.paint(4, block(), 1)
-        assert timeline(project) == "..Kssss.."
+        assert timeline(project) == "..Kssps.."
 
 
 def test_of_equal_pictures_each_file_keeps_its_own_labels(tmp_path):

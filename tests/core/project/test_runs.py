@@ -75,13 +75,6 @@ def test_an_update_after_undo_leaves_the_step_to_be_redone(filled):
     assert timeline(filled) == "KppTTpppppKpppppppppK"
 
 
-def test_an_update_keeps_the_reviewed_marks_of_frames_that_it_leaves_as_they_are(filled):
-    filled.set_reviewed(range(1, 10))
-    filled.paint(0, block(), 2)
-    complete(filled, filled.update())
-    assert filled.snapshot().reviewed == {6, 7, 8, 9}
-
-
 def test_a_span_goes_stale_with_the_frame_that_it_learns_a_class_from(filled):
     filled.paint(20, block(), 3)
     assert timeline(filled) == "KsssssssssKsssssssssK"
@@ -205,14 +198,6 @@ def test_a_run_that_delivers_nothing_leaves_history_alone(filled):
     filled.undo()
     filled.finish(filled.propagate(redo=True))
     assert (filled.undo_name, filled.redo_name) == ("Propagate", "Paint")
-
-
-def test_new_labels_need_reviewing_again(filled):
-    filled.set_reviewed(range(21))
-    complete(filled, filled.fill_between(15))
-    assert filled.snapshot().reviewed == {*range(11), 20}
-    filled.undo()
-    assert filled.snapshot().is_reviewed(15)
 
 
 def test_the_error_curve(project):
