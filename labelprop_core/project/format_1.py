@@ -83,9 +83,9 @@ def with_present_bases(contents: Contents, store: Store) -> Contents:
         new.results[index] = replace(new.results[index], basis=layout.basis(index))
         fresh += followers.pop(index, [])
     for index, review in contents.reviews.items():  # paint that has made a frame stale is newer than its review
-        is_keyframe, result = index in layout.keyframe_set, new.results.get(index)
-        seen = layout.stamps(index) if result and result.basis != NO_LONGER_VALID else ()
-        new.reviews[index] = replace(review, is_keyframe=is_keyframe, seen=seen)
+        is_fresh = index in new.results and new.results[index].basis != NO_LONGER_VALID
+        seen = layout.stamps(index) if is_fresh else ()
+        new.reviews[index] = replace(review, is_keyframe=index in layout.keyframe_set, seen=seen)
     return new
 
 

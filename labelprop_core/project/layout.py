@@ -55,7 +55,7 @@ class Layout:
 
     def index_with(self, frozen: Collection[int]) -> PaintIndex:
         """The index in which these frames are keyframes too. Other frames learn classes from the paint alone."""
-        areas = self._painted_areas | {index: {} for index in frozen}
+        areas: dict[int, Areas] = self._painted_areas | {index: {} for index in frozen}
         return PaintIndex(self._frames, [*self.keyframes, *frozen], areas, self.cuts, self.drafted)
 
     def _find_keyframes(self) -> list[int]:

@@ -321,8 +321,9 @@ class Snapshot:
 
     def labeller(self) -> "Labeller | None":
         """The project's labeller, with its class ids. Raises `LabelPropError` if it is missing, changed or damaged."""
-        record = self.contents.labeller
-        return record and labeller_file.load_recorded(record, self.contents.class_list, self._store.path)
+        if not (record := self.contents.labeller):
+            return None
+        return labeller_file.load_recorded(record, self.contents.class_list, self._store.path)
 
     @property
     def origin(self) -> Origin:
