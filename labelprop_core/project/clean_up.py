@@ -14,6 +14,7 @@ from ..labels.arrays import UNTOUCHED, Mask
 from ..labels.result import FrameResult
 from ..paint import Region
 from ..paint.clean_up import CleanUp, cleaned
+from ..review import changed_pixels
 from ..runtime.control import Control
 from .background import BackgroundEdit, Delivery
 from .document import Document
@@ -56,7 +57,7 @@ class CleanUpRun(BackgroundEdit):
         super().__init__(document, Step("Clean up", document.checked_frame(frames.start)))
         then, results = self.snapshot, self.snapshot.contents.results
         self.frames = [i for i in frames if (i in results or then.is_keyframe(i)) and not then.is_reviewed(i)]
-        self.changed_pixels: dict[int, int] = {}  # by frame
+        self.changes: dict[int, int] = {}  # how many pixels, by frame
         self._amounts, self._of_paint = amounts, of_paint
         self._keyframes: dict[int, tuple[Paint, Paint]] = {}  # before and after
 
@@ -73,20 +74,23 @@ class CleanUpRun(BackgroundEdit):
             elif old := now.contents.results.get(index):
                 before = now.result(index)
                 after = cleaned_result(now, before, self._amounts)
-                self.changed_pixels[index] = int(_differences(before, after).sum())
+                self.changes[index] = int(changed_pixels(before, after.labels, after.objects).sum())
                 record = replace(self._record(after, old.basis, old.revised), clean_up=self._amounts)
                 yield Delivery(self, index, record, old)
 
     def _clean_keyframe(self, now: Snapshot, index: int) -> None:
         before, layers = now.result(index), PaintLayers.of(now, index)
         painted, fixed = layers.strokes != UNTOUCHED, _locked(now, before)
-        labels, objects = cleaned(
-            before.labels, before.objects, fixed if self._of_paint else fixed | painted, self._amounts
-        )
-        changed = _differences(before, FrameResult.certain(index, labels, objects))
+        amounts = self._amounts
+        if not self._of_paint:
+            fixed |= painted
+            if layers.accepted is None:  # every border is the annotator's, and void would give way to it
+                amounts = replace(amounts, smoothing=0)
+        labels, objects = cleaned(before.labels, before.objects, fixed, amounts)
+        changed = changed_pixels(before, labels, objects)
         if not changed.any():
             return
-        self.changed_pixels[index] = int(changed.sum())
+        self.changes[index] = int(changed.sum())
         if layers.accepted is not None:
             below, numbers = changed & ~painted, layers.accepted_numbers
             layers.accepted = np.where(below, labels, layers.accepted)
@@ -103,7 +107,7 @@ class CleanUpRun(BackgroundEdit):
     def admit(self, delivery: Delivery, now: Snapshot) -> Result | None:
         if now.contents.results.get(delivery.index) is delivery.replaces and not now.is_keyframe(delivery.index):
             return delivery.result
-        del self.changed_pixels[delivery.index]
+        del self.changes[delivery.index]
         return None
 
     def last_changes(self, now: Snapshot) -> dict[Key, Any]:
@@ -114,9 +118,4 @@ class CleanUpRun(BackgroundEdit):
             if now.contents.paint.get(index) is old and not now.is_reviewed(index)
         }
         changes = keeping_fresh(now, values) if values else {}
-        return {key: value for key, value in changes.items() if key in values or key[1] in self.changed_pixels}
-
-
-def _differences(one: FrameResult, other: FrameResult) -> Mask:
-    changed: Mask = one.labels != other.labels
-    return changed if one.objects is None else changed | (one.objects != other.objects)
+        return {key: value for key, value in changes.items() if key in values or key[1] in self.changes}

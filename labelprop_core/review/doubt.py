@@ -1,19 +1,24 @@
 """How doubtful one frame is, and where."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import VOID, Mask, ids_in
-from ..labels.result import CERTAIN, FrameResult
+from ..labels.arrays import VOID, BytePlane, Labels, Mask, ids_in
+from ..labels.result import CERTAIN, FrameResult, joint_levels
+
+RegionMask: TypeAlias = NDArray[np.bool_]  # an even sample of the pixels in a region's box
 
 _PROBABILITIES = np.arange(CERTAIN + 1) / CERTAIN
 # Two bits, which is an even split four ways, is the top of the scale.
 _ENTROPY_TERMS = (-_PROBABILITIES * np.log2(_PROBABILITIES.clip(1e-9)) / 2).astype(np.float32)
 _SAMPLED_PIXELS = 250_000
 _DOUBTFUL = 0.25  # the chance of being wrong
+_LARGEST = 0.05  # of the frame
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,9 @@ class Region:
     class_id: int
     wrong_pixels: float
     number: int = 0
+    runner_up: int | None = None  # the class that is likeliest if the label is wrong
+    pixels: RegionMask = field(kw_only=True, compare=False, repr=False)
+    labels: Labels = field(kw_only=True, compare=False, repr=False)  # sampled as `pixels` is
 
 
 def entropy(result: FrameResult) -> NDArray[np.float32]:
@@ -51,23 +59,53 @@ def expected_error_by_class(result: FrameResult) -> dict[int, float]:
 
 def doubtful_regions(result: FrameResult, limit: int = 5) -> list[Region]:
     """The places where a stroke should repair most, best first."""
+    from scipy.ndimage import find_objects
+
     sample, stride = _sampled(result)
     doubt = 1 - sample.confidence
     # Every boundary has a thin seam of doubt, which would join all regions into one and which no stroke can repair.
     side = max(round(np.hypot(*doubt.shape) / 250), 1) | 1
     thick = cv2.morphologyEx((doubt > _DOUBTFUL).view(np.uint8), cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
-    count, parts, boxes, _ = cv2.connectedComponentsWithStats(thick)
-    wrong = np.bincount(parts.ravel(), doubt.ravel(), count) * stride**2
+    parts = _parts(thick, sample.labels)
+    wrong, boxes = np.bincount(parts.ravel(), doubt.ravel()) * stride**2, find_objects(parts)
     regions = []
     for part in np.argsort(-wrong[1:], kind="stable")[:limit] + 1:
-        left, top, width, height = (int(value) * stride for value in boxes[part, :4])
-        rows = slice(top, min(top + height, result.labels.shape[0]))
-        columns = slice(left, min(left + width, result.labels.shape[1]))
-        class_id = int(np.bincount(sample.labels[parts == part]).argmax())
+        own, box = parts == part, boxes[part - 1]
+        rows, columns = (
+            slice(extent.start * stride, min(extent.stop * stride, end))
+            for extent, end in zip(box, result.labels.shape, strict=True)
+        )
+        class_id = int(np.bincount(sample.labels[own]).argmax())
+        about = class_id, float(wrong[part]), _doubtful_object(sample, own), _runner_up(sample, own, class_id)
         regions.append(
-            Region(result.index, rows, columns, class_id, float(wrong[part]), _doubtful_object(sample, parts == part))
+            Region(result.index, rows, columns, *about, pixels=own[box].copy(), labels=sample.labels[box].copy())
         )
     return regions
+
+
+def _parts(doubtful: BytePlane, labels: Labels) -> NDArray[np.int32]:
+    """Connected regions, numbered from 1. One that is too large for a stroke is split by its labels."""
+    from skimage.measure import label
+
+    _, joined, statistics, _ = cv2.connectedComponentsWithStats(doubtful)
+    is_large = statistics[:, cv2.CC_STAT_AREA] > _LARGEST * labels.size
+    parts: NDArray[np.int32] = label(doubtful * (1 + is_large[joined] * labels.astype(np.int32)), connectivity=2)
+    return parts
+
+
+def still_doubtful(region: Region, result: FrameResult) -> RegionMask:
+    """Those of the region's pixels that a later result of its frame has neither relabelled nor become sure of."""
+    stride = _stride(result)
+    grid = np.s_[region.rows.start : region.rows.stop : stride, region.columns.start : region.columns.stop : stride]
+    identity = None if result.identity_levels is None else result.identity_levels[grid]
+    doubt = 1 - joint_levels(result.levels[0][grid], identity) / CERTAIN
+    return region.pixels & (result.labels[grid] == region.labels) & (doubt > _DOUBTFUL)
+
+
+def _runner_up(result: FrameResult, pixels: Mask, class_id: int) -> int | None:
+    ids, levels = result.ids[:, pixels], result.levels[:, pixels]
+    totals = np.bincount(ids.ravel(), (levels * (ids != class_id)).ravel())
+    return int(totals.argmax()) if totals.any() else None
 
 
 def _doubtful_object(result: FrameResult, pixels: Mask) -> int:
@@ -78,9 +116,13 @@ def _doubtful_object(result: FrameResult, pixels: Mask) -> int:
     return int(np.bincount(result.objects[pixels]).argmax())
 
 
+def _stride(result: FrameResult) -> int:
+    return max(round(math.sqrt(result.labels.size / _SAMPLED_PIXELS)), 1)
+
+
 def _sampled(result: FrameResult) -> tuple[FrameResult, int]:
     """An even sample of a large frame's pixels, and the step between them."""
-    stride = max(round((result.labels.size / _SAMPLED_PIXELS) ** 0.5), 1)
+    stride = _stride(result)
     grid, objects, identity = np.s_[..., ::stride, ::stride], result.objects, result.identity_levels
     if objects is not None and identity is not None:
         objects, identity = objects[grid], identity[grid]

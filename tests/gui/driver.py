@@ -126,7 +126,7 @@ class Driver:
             self.settle()
 
     def add_classes(self, *names):
-        self.press("Ctrl+K")
+        self.press("Ctrl+N")
         for name in names:
             self.type(name)
             self.press("Return")

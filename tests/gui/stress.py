@@ -107,6 +107,7 @@ class Monkey:
         self.window.menus.actions[self.chance.choice(names or self.names)].trigger()
         for dialog in self.window.findChildren(QDialog):
             dialog.close()
+        self.window.chooser.close()
 
     def stroke(self):
         button = self.chance.choices([Button.LeftButton, Button.RightButton, Button.MiddleButton], [12, 1, 1])[0]
@@ -114,6 +115,7 @@ class Monkey:
             0
         ]
         drag(self.driver.canvas, [self.point() for _ in range(self.chance.randint(1, 4))], button, held)
+        self.window.chooser.close()
 
     def half_a_gesture(self):
         mouse(self.driver.canvas, self.chance.choice(["ButtonPress", "Move", "ButtonRelease"]), self.point())

@@ -18,7 +18,7 @@ def test_a_name_within_an_earlier_one_is_added_too_and_can_be_searched_for_later
 
 
 def test_commands_work_while_a_field_has_the_keyboard(blank):
-    blank.press("Ctrl+K")
+    blank.press("Ctrl+N")
     blank.type("crate")
     blank.press("Return", "Ctrl+Z")
     assert names(blank) == ["wall", "box"]

@@ -3,15 +3,19 @@ from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
 
-from labelprop.gui.actions import ACTIONS, key_sheet
+from labelprop.gui.actions import ACTIONS
+from labelprop.gui.actions.sheet import key_sheet
 
 PAGE = Path(__file__).parents[2] / "docs" / "keys.md"
 
 
 def tables():
+    sheet = key_sheet(
+        lambda action: " or ".join(action.keys.split()), lambda text: text.format(ctrl="Ctrl", shift="Shift")
+    )
     return "\n".join(
         f"## {topic}\n\n| Keys | What they do |\n| --- | --- |\n" + "".join(f"| `{k}` | {text} |\n" for k, text in rows)
-        for topic, rows in key_sheet().items()
+        for topic, rows in sheet.items()
     )
 
 

@@ -16,7 +16,7 @@ from tests.gui.clips import BOX, sliding_box
 from tests.gui.driver import Modifier, drag, wait_until, wheel
 from tests.videos import write_images
 
-LETTERS = dict(zip(FrameState, "KAtps.", strict=True))
+LETTERS = dict(zip(FrameState, "KAtps.d", strict=True))
 
 
 def states(driver):

@@ -14,7 +14,8 @@ from labelprop_core.runtime.errors import LabelPropError
 
 from .file_dialogs import ask_for_folder
 from .jobs import Jobs
-from .session import Notice, Session
+from .notices import Notice
+from .session import Session
 
 _OFFERED = "offered_recommended_method"  # a key of the settings
 

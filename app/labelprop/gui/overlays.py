@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Picture, Strokes
+from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Mask, Picture, Strokes
 from labelprop_core.labels.classes import Colour, LabelClass, colour_table, default_colour
 from labelprop_core.labels.objects import MAX_OBJECT, ObjectMap
 from labelprop_core.labels.result import CERTAIN, FrameResult, joint_levels
@@ -26,6 +26,7 @@ class Overlay(StrEnum):
     ENTROPY = "Entropy"
     DOUBTFUL = "Doubtful pixels"
     OBJECTS = "Objects"
+    CHANGES = "Changed pixels"
 
 
 # Each with its direction, chosen so that what needs looking at is bright.
@@ -38,6 +39,8 @@ _COLOUR_MAPS = {
 VOID_CLASS = LabelClass(VOID, "void", (70, 70, 70))  # how void looks where it must be seen
 _GUIDE, _CHOSEN = 0x80808080, 0xFFFFFFFF
 _OBJECT_COLOURS = np.array([default_colour(place) for place in range(233)], np.uint8)
+# Premultiplied, along a diagonal. A light line beside a dark one shows on any picture, and a hole is soon crossed.
+_HATCHING = np.array([0x70707070, 0x70000000, 0, 0, 0, 0, 0], np.uint32)
 _BEHIND_OBJECTS = 0.35  # of the opacity, for classes without objects
 
 
@@ -47,6 +50,7 @@ class Look:
     opacity: float = 0.5
     outline: bool = False
     hidden: bool = False
+    hatched: bool = True  # void is, on a frame that has labels
     threshold: float = 0.8
     brightness: float = 1.0
     gamma: float = 1.0
@@ -57,8 +61,8 @@ class Look:
 
     @property
     def greys_the_picture(self) -> bool:
-        """Under a colour map, the picture's own colours would read as values."""
-        return self.needs_probabilities and not self.hidden
+        """Under a colour map, the picture's own colours would read as values, and they would hide small changes."""
+        return (self.needs_probabilities or self.overlay is Overlay.CHANGES) and not self.hidden
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +71,20 @@ class Draft:
 
     strokes: Strokes
     solid: bool = False
+
+    def copy(self) -> "Draft":
+        return Draft(self.strokes.copy(), self.solid)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What is drawn of one frame. The arrays are (height, width)."""
+
+    result: FrameResult
+    draft: Draft | None
+    regions: Array | None  # ids whose borders guide a tool
+    changed: Mask | None  # since the last frame, for the overlay that shows only that
+    has_labels: bool
 
 
 @dataclass(frozen=True)
@@ -105,6 +123,11 @@ def _borders(labels: Labels, reach: int = 3) -> Array:
     return cv2.morphologyEx(labels, cv2.MORPH_GRADIENT, np.ones((reach, reach), np.uint8)) > 0
 
 
+def _hatching(size: tuple[int, ...], diagonal: int) -> Pixels:
+    line = _HATCHING.take(np.arange(diagonal, diagonal + size[0] + size[1] - 1), mode="wrap")
+    return np.lib.stride_tricks.sliding_window_view(line, size[1])
+
+
 class OverlayPainter:
     """The colour tables of one look and one set of classes."""
 
@@ -121,6 +144,9 @@ class OverlayPainter:
             self._scale[np.arange(256) / CERTAIN >= look.threshold] = 0
         elif look.needs_probabilities:
             self._scale = _packed(colour_scale(look.overlay), look.opacity**0.5)
+        elif look.overlay is Overlay.CHANGES:
+            self._changes = _packed(colours, max(look.opacity, 0.9))
+            self._changes[VOID], self._changes[list(hidden)] = _CHOSEN, 0
         elif look.overlay is Overlay.OBJECTS:
             behind = [each.id for each in classes if not each.has_objects and each.id not in hidden]
             self._fills[behind] = _packed(colours[behind], look.opacity * _BEHIND_OBJECTS)
@@ -128,25 +154,30 @@ class OverlayPainter:
                 np.resize(_packed(_OBJECT_COLOURS, opacity), MAX_OBJECT + 1) for opacity in (look.opacity, 1)
             )
 
-    def paint(self, result: FrameResult, draft: Draft | None, regions: Array | None, sample: Sampler) -> Pixels:
-        """`regions` is a map of ids whose borders guide a tool."""
-        look = self._look
+    def paint(self, scene: Scene, sample: Sampler, diagonal: int) -> Pixels:
+        """`diagonal` is the first pixel's row plus its column on the screen, so that hatched parts line up."""
+        look, result, draft, regions = self._look, scene.result, scene.draft, scene.regions
         labels, objects = sample(result.labels), None if result.objects is None else sample(result.objects)
+        void = labels == VOID
         if objects is not None and self._objects.hidden:
             labels = np.where(np.isin(objects, list(self._objects.hidden)), np.uint16(VOID), labels)
         if draft:
             strokes = sample(draft.strokes)
             touched = strokes != UNTOUCHED
-            labels = np.where(touched, strokes, labels)
+            labels, void = np.where(touched, strokes, labels), np.where(touched, strokes == VOID, void)
             if not draft.solid and (objects is not None or self._objects.chosen):
                 numbers = self._objects.chosen * (strokes == self._class_id)
                 objects = np.where(touched, numbers, 0 if objects is None else objects).astype(np.uint16)
         if look.hidden:
             pixels = np.zeros(labels.shape, np.uint32)
+        elif scene.changed is not None:
+            pixels = self._changes.take(labels) * sample(scene.changed)
         elif not look.needs_probabilities:
             pixels = np.zeros(labels.shape, np.uint32) if look.outline else self._fills.take(labels)
         else:
             pixels = self._scale.take(self._levels(result, sample))
+        if look.hatched and scene.has_labels and not (look.hidden or look.greys_the_picture) and void.any():
+            np.copyto(pixels, _hatching(void.shape, diagonal), where=void)
         if look.outline and not look.hidden:
             borders = _borders(labels)
             pixels[borders] = self._lines[labels[borders]]
@@ -154,7 +185,7 @@ class OverlayPainter:
             self._add_objects(pixels, objects * (self._lines.take(labels) > 0))
         if regions is not None and not look.hidden:
             pixels[_borders(sample(regions).astype(np.uint16), 2)] = _GUIDE
-        if draft and (draft.solid or look.hidden or look.outline or look.needs_probabilities):
+        if draft and (draft.solid or look.hidden or look.outline or look.greys_the_picture):
             pixels[touched] = (self._marks if draft.solid else self._fills)[strokes[touched]]
         return pixels
 

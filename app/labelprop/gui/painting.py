@@ -99,6 +99,7 @@ class Painting(QObject):
             number = self._started[ink.number] = self._started[ink.number] or session.project.new_object_number()
         elif number and number not in session.snapshot.layout.painted_objects:
             [number] = session.confirm(number)
+        session.note_painted(ink.class_id)
         self.follow_up(edit(number))
         if ink.number == session.choices.number < 0:
             session.choose_object(number)

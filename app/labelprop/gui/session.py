@@ -3,58 +3,30 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QRectF, Signal
 
-from labelprop_core.labels.arrays import VOID
+from labelprop_core.labels.arrays import VOID, ids_in
 from labelprop_core.labels.classes import LabelClass
 from labelprop_core.media import SourceOverwritten
-from labelprop_core.methods import DEFAULT_METHOD
 from labelprop_core.motion import Footage
 from labelprop_core.project import Change, NotSaved, Project, Snapshot, Track
 from labelprop_core.runtime.errors import LabelPropError
 
+from .choices import Choices, ClassFilter
+from .class_keys import ClassKeys
 from .frames import Frame, FrameReader
 from .jobs import Jobs
+from .keymap import Keymap
 from .log import log_file
+from .notices import Notice, ObjectRequest
 from .overlays import VOID_CLASS, Look, Overlay
 from .settings import Settings
 
-
-@dataclass(frozen=True)
-class Choices:
-    tool: str = "brush"
-    class_id: int = VOID
-    number: int = 0  # the object that tools paint, of that class: 0 for none, and negative until a new one is painted
-    size: int = 20  # the brush's width in the picture's pixels
-    tolerance: int = 20
-    spacing: int = 24
-    only_void: bool = False
-    replace: bool = False  # a selection becomes the object's whole mask on the frame
-    group: int = 5
-    method: str = DEFAULT_METHOD
-    curve_follows_class: bool = False
-
-
-@dataclass(frozen=True)
-class Notice:
-    """A sentence for the annotator, with buttons for what to do about it."""
-
-    text: str
-    offers: Mapping[str, Callable[[], object]] = field(default_factory=dict)
-    is_problem: bool = False
-    stays: bool = False  # until it is dismissed, as the annotator may have been looking elsewhere
-
-
-@dataclass(frozen=True)
-class ObjectRequest:
-    """A command that waits for the annotator to click a second object."""
-
-    prompt: str
-    then: Callable[[int], object]
+_RECENT_CLASSES = 8
 
 
 class Session(QObject):
@@ -68,7 +40,7 @@ class Session(QObject):
     told = Signal(Notice)
     not_saved = Signal(str)
     source_overwritten = Signal(str)
-    pointed_at = Signal(QRectF)  # a part of the picture that the canvas should zoom to
+    pointed_at = Signal(QRectF)  # a part of the picture that the canvas should zoom to; an empty one is the whole
 
     footage: Footage
     frames: FrameReader
@@ -76,6 +48,9 @@ class Session(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.settings = Settings()
+        self.keys = Keymap(self.settings, self)
+        self.class_keys = ClassKeys(self.keys, self.settings, self)
+        self.recent_classes: list[int] = []  # those that were painted, the latest first
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self._on_failed)
         self.choices = Choices()
@@ -122,6 +97,19 @@ class Session(QObject):
 
     def label_class(self, class_id: int) -> LabelClass:
         return next((each for each in self.snapshot.classes if each.id == class_id), VOID_CLASS)
+
+    def listed_classes(self) -> list[LabelClass]:
+        """Those that the class filter lets through, and the current one."""
+        classes, chosen = self.snapshot.classes, self.choices.class_filter
+        if chosen is None:
+            return list(classes)
+        on_frame = ids_in(self.shown.labels).tolist() if self.shown and chosen is ClassFilter.ON_FRAME else []
+        ids = {self.choices.class_id, *(self.recent_classes if chosen is ClassFilter.RECENT else on_frame)}
+        return [each for each in classes if each.id in ids]
+
+    def note_painted(self, class_id: int) -> None:
+        if class_id != VOID:
+            self.recent_classes = list(dict.fromkeys([class_id, *self.recent_classes]))[:_RECENT_CLASSES]
 
     @property
     def offers_objects(self) -> bool:
@@ -184,10 +172,12 @@ class Session(QObject):
         project.listeners.append(self._on_change)
         classes, side = self.snapshot.classes, max(project.source.size)
         self._has_classes = bool(classes)
+        self.class_keys.follow(self.snapshot)
         self.choices = replace(
             self.choices,
             class_id=classes[0].id if classes else VOID,
             number=0,
+            class_filter=None,
             size=max(2, side // 80),
             spacing=max(8, side // 36),
         )
@@ -204,6 +194,8 @@ class Session(QObject):
             project, self._project = self._project, None
             self.selection, self.playing, self.request = None, False, None
             self._problems_told.clear()
+            self.recent_classes = []
+            self.class_keys.follow(None)
             self.frames.deleteLater()
             project.close()
             self._announce()
@@ -298,6 +290,8 @@ class Session(QObject):
         are_the_first, self._has_classes = ids and not self._has_classes, bool(ids)
         if are_the_first or self.choices.class_id not in (*ids, VOID):
             self.choose(class_id=ids[0] if ids else VOID)
+        self.recent_classes = [class_id for class_id in self.recent_classes if class_id in ids]
+        self.class_keys.follow(self.snapshot)
         self._follow_objects(change)
         self.edited.emit()
         if change.of_paint:

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QByteArray, QSettings
 
 from labelprop_core.runtime.folders import data_folder
 
@@ -30,6 +30,16 @@ class Settings(QSettings):
 
     def text(self, key: str, default: str = "") -> str:
         return str(self.value(key, default))
+
+    def state(self, key: str) -> QByteArray:
+        value = self.value(key)
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    def table(self, key: str) -> dict[str, str]:
+        return dict(json.loads(self.text(key, "{}")))
+
+    def set_table(self, key: str, table: dict[str, str]) -> None:
+        self.setValue(key, json.dumps(table))
 
     def recent(self) -> list[Recent]:
         entries = [Recent(**entry) for entry in json.loads(self.text("recent", "[]"))]

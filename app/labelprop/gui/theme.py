@@ -42,6 +42,7 @@ STATE_COLOURS = {
     FrameState.ACCEPTED: "#2fb673",
     FrameState.TOUCHED_UP: "#c77dff",
     FrameState.PROPAGATED: "#3d8bfd",
+    FrameState.DRAFTED: "#2bb5c4",
     FrameState.STALE: "#e0663c",
     FrameState.UNLABELLED: "#7a818d",
 }

@@ -81,3 +81,13 @@ def test_a_shot_without_a_keyframe_comes_first():
 
 def test_nothing_is_suggested_when_every_frame_is_a_keyframe():
     assert suggest_keyframe({}) is None
+
+
+def test_doubt_that_runs_across_the_frame_is_split_by_its_labels():
+    ids = np.stack([np.repeat(np.uint16(pair), [60, 40])[None].repeat(50, 0) for pair in ((1, 2), (3, 1))])
+    levels = np.broadcast_to(np.uint8([140, 100])[:, None, None], ids.shape)
+    regions = doubtful_regions(FrameResult(0, ids, levels))
+    assert [(each.columns, each.class_id, each.runner_up) for each in regions] == [
+        (slice(0, 60), 1, 3),
+        (slice(60, 100), 2, 1),
+    ]

@@ -13,7 +13,8 @@ from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
 
 from ..file_dialogs import ask_for_file, ask_for_folder, ask_for_new_file
-from ..session import Notice, Session
+from ..notices import Notice
+from ..session import Session
 from ..settings import Recent
 
 _VIDEOS = "Videos and projects (*.mp4 *.mov *.mkv *.avi *.webm *.m4v *.mts *.ts *.mpg *.labelprop);;All files (*)"

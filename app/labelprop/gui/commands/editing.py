@@ -62,15 +62,15 @@ class Editing:
         step = max(1, round(size * (0.25 if direction > 0 else 0.2)))
         self._session.choose(size=max(1, min(size + direction * step, MAX_BRUSH)))
 
-    def choose_class(self, place: int) -> None:
-        classes = self._session.snapshot.classes
-        if place < len(classes):
-            self._session.choose(class_id=classes[place].id)
-
     def cycle_class(self, direction: int) -> None:
-        ids, current = [each.id for each in self._session.snapshot.classes], self._session.choices.class_id
+        ids, current = [each.id for each in self._session.listed_classes()], self._session.choices.class_id
         if ids:
-            self.choose_class((ids.index(current) + direction) % len(ids) if current in ids else 0)
+            self._session.choose(class_id=ids[(ids.index(current) + direction) % len(ids) if current in ids else 0])
+
+    def choose_last_class(self) -> None:
+        session = self._session
+        if others := [class_id for class_id in session.recent_classes if class_id != session.choices.class_id]:
+            session.choose(class_id=others[0])
 
     def _travel(self, through_history: Callable[[], int | None]) -> None:
         self._toolbox.finish()

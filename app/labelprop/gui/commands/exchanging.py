@@ -17,7 +17,8 @@ from labelprop_core.project.records import Paint
 from labelprop_core.runtime.control import Control
 
 from ..file_dialogs import ask_for_file
-from ..session import Notice, Session
+from ..notices import Notice
+from ..session import Session
 from ..words import counted
 
 _Imported: TypeAlias = tuple[dict[int, Paint], Sequence[LabelClass]]

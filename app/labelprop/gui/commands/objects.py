@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from labelprop_core.project import Track
-from labelprop_core.project.bulk_edits import NumberedRegions
+from labelprop_core.project.region_objects import NumberedRegions
 from labelprop_core.runtime.errors import LabelPropError
 
 from ..overlays import Overlay
@@ -22,7 +22,8 @@ class ObjectCommands:
     def _chosen(self) -> Track:
         self._session.wait_for_strokes()
         if not (track := self._session.track):
-            raise LabelPropError("No object is chosen. Click one in the list, or with Ctrl in the picture.")
+            advice = self._session.keys.spelt("Click one in the list, or with {ctrl} in the picture.")
+            raise LabelPropError(f"No object is chosen. {advice}")
         return track
 
     def _show_first_objects(self) -> None:
@@ -35,7 +36,8 @@ class ObjectCommands:
         current = session.label_class(session.choices.class_id)
         session.project.set_class_has_objects(current.id, not current.has_objects)
         if not current.has_objects:
-            session.tell(f"“{current.name}” now has objects. Press Z before you paint each one.")
+            advice = session.keys.spelt("Press {new_object} before you paint each one.")
+            session.tell(f"“{current.name}” now has objects. {advice}")
 
     def start(self) -> None:
         self._session.project.new_object_number()  # it says so if there is none left

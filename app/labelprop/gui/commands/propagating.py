@@ -106,7 +106,7 @@ class Propagating(QObject):
         elif run.frames:
             if found := session.snapshot.tracks.found:
                 text += f" Found {counted(len(found), 'new object')} for you to confirm."
-            text += " Press N to see the most doubtful region."
+            text += session.keys.spelt(" Press {doubtful} to see the most doubtful region.")
         else:
             offers["Propagate them again"] = partial(self.propagate, redo=True)
         session.tell(text, offers)

@@ -8,6 +8,7 @@ from .clicks import Fill, Picker, Relabel
 from .neural import ClickToSelect, SegmentBrush
 from .outlines import Lasso, Polygon
 from .regions import SuperpixelBrush
+from .reshaping import Reshape
 from .scribbles import Scribbles
 
 
@@ -30,6 +31,7 @@ TOOLS = {
     "select": ToolEntry("Click to select", "C", "auto-fix", ClickToSelect),
     "segments": ToolEntry("Segments", "M", "puzzle-outline", SegmentBrush),
     "relabel": ToolEntry("Relabel a region", "R", "swap-horizontal", Relabel),
+    "reshape": ToolEntry("Drag an outline", "Shift+P", "vector-polyline-edit", Reshape),
     "picker": ToolEntry("Pick a class", "I", "eyedropper", Picker),
     "take_back": ToolEntry("Take strokes back", "T", "backup-restore", TakeBack),
 }

@@ -1,16 +1,19 @@
 """What a tool is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 
 from labelprop_core.features.models import ModelSpec
 from labelprop_core.paint import Point, Region
 
 from ..painting import Ink, Painting
 from ..viewport import Viewport
+
+GRIP = 7  # how near to a handle takes hold of it, in screen pixels
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Pointer:
     zoom: float = 1.0
     secondary: bool = False  # the right button
     plain: bool = False  # Shift is down: a brush paints only what it covers
+    straight: bool = False  # Ctrl is down: a brush draws a line from where it was pressed
 
     def is_near(self, point: Point, screen_pixels: float) -> bool:
         return abs(complex(*self.point) - complex(*point)) * self.zoom <= screen_pixels
@@ -27,10 +31,9 @@ class Pointer:
 class Tool:
     """Turns the pointer's moves into edits. The toolbox calls `drag` and `release` only after `press`."""
 
-    hint: ClassVar[str]
+    hint: ClassVar[str]  # keys are named as `Keymap.spelt` takes them
     options: ClassVar[tuple[str, ...]] = ("only_void",)  # the fields of `Choices` that it reads
     needs_class: ClassVar[bool] = True
-    uses_right_button: ClassVar[bool] = False
     model: ClassVar[ModelSpec | None] = None
 
     def __init__(self, painting: Painting) -> None:
@@ -68,6 +71,11 @@ class Tool:
         return False
 
     @property
+    def takes_right_click(self) -> bool:
+        """Otherwise a right click lists the classes."""
+        return False
+
+    @property
     def class_id(self) -> int:
         return self.session.choices.class_id
 
@@ -94,6 +102,13 @@ class Tool:
 
 def on_screen(point: Point, viewport: Viewport) -> QPointF:
     return viewport.to_widget(QPointF(point[1], point[0]))
+
+
+def closed_path(corners: Iterable[Point], viewport: Viewport) -> QPainterPath:
+    path = QPainterPath()
+    path.addPolygon(QPolygonF([on_screen(corner, viewport) for corner in corners]))
+    path.closeSubpath()
+    return path
 
 
 def trace(painter: QPainter, path: QPainterPath) -> None:

@@ -14,24 +14,30 @@ from .base import Pointer, Tool, on_screen, trace
 
 
 class Brush(Tool):
-    hint = "Drag to paint. On a propagated frame the labels around the stroke follow it, unless you hold Shift."
-    options: ClassVar[tuple[str, ...]] = ("size", "only_void")
+    hint = "Drag to paint. On a propagated frame the labels around the stroke follow it, unless you hold {shift}."
+    options: ClassVar[tuple[str, ...]] = ("size", "straight", "only_void")
 
     def __init__(self, painting: Painting) -> None:
         super().__init__(painting)
         self._last: Point | None = None
         self._stroke: Region | None = None
+        self._first: Point = 0, 0
+        self._draft_before: Draft | None = None
 
     @property
     def is_under_way(self) -> bool:
         return self._last is not None
 
     def press(self, pointer: Pointer) -> None:
-        self._last = pointer.point
+        self._first = self._last = pointer.point
+        self._draft_before = self.painting.draft and self.painting.draft.copy()
         self.drag(pointer)
 
     def drag(self, pointer: Pointer) -> None:
         if self._last is not None:
+            if pointer.straight or (self.session.choices.straight and "straight" in self.options):
+                self._last, self._stroke = self._first, None
+                self.painting.show(self._draft_before and self._draft_before.copy())
             piece = self.covered([self._last, pointer.point])
             self._last, self._stroke = pointer.point, piece if self._stroke is None else self._stroke | piece
             self.preview(piece)
@@ -51,7 +57,7 @@ class Brush(Tool):
     def cancel(self) -> bool:
         if self._last is None:
             return False
-        self._last = self._stroke = None
+        self._last = self._stroke = self._draft_before = None
         self.painting.show(None)
         self.refresh()
         return True
@@ -74,7 +80,7 @@ class Brush(Tool):
 
 class Eraser(Brush):
     hint = "Drag to paint void: pixels that belong to no class."
-    options = ("size",)
+    options = ("size", "straight")
     needs_class = False
 
     @property

@@ -26,7 +26,7 @@ class Relabel(Tool):
 
 
 class Picker(Tool):
-    hint = "Click to choose the class under the cursor. Ctrl and a click does the same with any tool."
+    hint = "Click to choose the class under the cursor. {ctrl} and a click does the same with any tool."
     options = ()
     needs_class = False
 

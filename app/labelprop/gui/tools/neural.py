@@ -77,7 +77,6 @@ class ClickToSelect(Tool):
     hint = "Click the object or drag a box around it. A right click leaves a part out. Enter paints it."
     model = neural.SAM
     options = ("only_void", "replace")
-    uses_right_button = True
 
     def __init__(self, painting: Painting) -> None:
         super().__init__(painting)
@@ -86,6 +85,10 @@ class ClickToSelect(Tool):
         self._selected: Region | None = None
         self._looked_at: int | None = None
         self._borders = QPainterPath()  # they tell a selection from paint
+
+    @property
+    def takes_right_click(self) -> bool:
+        return self.is_under_way
 
     @property
     def is_under_way(self) -> bool:

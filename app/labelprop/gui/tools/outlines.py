@@ -1,14 +1,12 @@
 """Tools that paint the inside of an outline."""
 
-from PySide6.QtGui import QPainter, QPainterPath, QPolygonF
+from PySide6.QtGui import QPainter, QPainterPath
 
 from labelprop_core.paint import Point, polygon
 
 from ..painting import Painting
 from ..viewport import Viewport
-from .base import Pointer, Tool, on_screen, trace
-
-_GRIP = 7  # screen pixels
+from .base import GRIP, Pointer, Tool, closed_path, on_screen, trace
 
 
 class Lasso(Tool):
@@ -43,28 +41,28 @@ class Lasso(Tool):
 
     def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
         if self._corners:
-            points, outline = [*self._corners, *([pointer.point] if pointer else [])], QPainterPath()
-            outline.addPolygon(QPolygonF([on_screen(point, viewport) for point in points]))
-            outline.closeSubpath()
-            trace(painter, outline)
+            trace(painter, closed_path([*self._corners, *([pointer.point] if pointer else [])], viewport))
 
 
 class Polygon(Lasso):
     hint = (
         "Click the corners, or drag one. Enter, a right click or the first corner closes it; Backspace takes one back."
     )
-    uses_right_button = True
 
     def __init__(self, painting: Painting) -> None:
         super().__init__(painting)
         self._held: int | None = None
         self._closes = False
 
+    @property
+    def takes_right_click(self) -> bool:
+        return self.is_under_way
+
     def press(self, pointer: Pointer) -> None:
         if pointer.secondary:
             self._held, self._closes = None, True
             return
-        near = [place for place, corner in enumerate(self._corners) if pointer.is_near(corner, _GRIP)]
+        near = [place for place, corner in enumerate(self._corners) if pointer.is_near(corner, GRIP)]
         # A click on the last corner is the second half of a double click.
         self._closes = len(self._corners) >= 3 and not {0, len(self._corners) - 1}.isdisjoint(near)
         if not near:
@@ -73,7 +71,7 @@ class Polygon(Lasso):
 
     def drag(self, pointer: Pointer) -> None:
         if self._held is not None and self._held < len(self._corners):
-            self._closes = self._closes and pointer.is_near(self._corners[self._held], _GRIP)
+            self._closes = self._closes and pointer.is_near(self._corners[self._held], GRIP)
             if not self._closes:
                 self._corners[self._held] = pointer.point
 
@@ -89,6 +87,6 @@ class Polygon(Lasso):
         super().draw(painter, viewport, pointer)
         handles = QPainterPath()
         for place, corner in enumerate(self._corners):
-            radius = 3 if place else _GRIP - 1
+            radius = 3 if place else GRIP - 1
             handles.addEllipse(on_screen(corner, viewport), radius, radius)
         trace(painter, handles)

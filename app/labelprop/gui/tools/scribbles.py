@@ -11,8 +11,8 @@ from .brushes import Brush
 
 
 class Scribbles(Brush):
-    hint = "Stroke each region in its class. Two classes or more fill the frame, and Ctrl+B then labels the shot."
-    options = ("size",)
+    hint = "Stroke each region in its class. Two classes or more fill the frame, and {propagate} then labels the shot."
+    options = ("size", "straight")
 
     def refresh(self) -> None:
         if not self.is_under_way:

@@ -37,7 +37,7 @@ class Toolbox(QObject):
 
         def switch() -> None:
             if self._presses != presses or not self._session.is_open:  # the annotator moved on during a download
-                self._session.tell(f"{entry.title} is ready. Press {entry.key} to use it.")
+                self._session.tell(self._session.keys.spelt(f"{entry.title} is ready. Press {{{name}}} to use it."))
                 return
             self.finish()
             self._put_away()
@@ -50,7 +50,7 @@ class Toolbox(QObject):
 
     def press(self, pointer: Pointer, pick_class: bool = False) -> None:
         tool = self._tools["picker"] if pick_class or self._session.request else self.tool
-        if self._pressed or (pointer.secondary and not tool.uses_right_button):
+        if self._pressed or (pointer.secondary and not tool.takes_right_click):
             return
         self._session.set_playing(False)
         if tool is not self._tools["scribbles"]:

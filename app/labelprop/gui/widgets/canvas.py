@@ -1,5 +1,7 @@
 """The picture with its overlay, which the annotator zooms, pans and paints on."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QEnterEvent,
@@ -8,7 +10,6 @@ from PySide6.QtGui import (
     QMouseEvent,
     QNativeGestureEvent,
     QPainter,
-    QPainterPath,
     QPaintEvent,
     QResizeEvent,
     QWheelEvent,
@@ -17,9 +18,10 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from ..painting import Box
 from ..session import Session
-from ..tools.base import Pointer, trace
+from ..tools.base import Pointer
 from ..tools.toolbox import Toolbox
 from ..viewport import Viewport
+from .doubt_marker import DoubtMarker
 from .layers import Layers
 from .object_tags import ObjectTags
 
@@ -30,6 +32,7 @@ _MARGIN = 0.015  # of the picture, so that its edges can be painted from outside
 class Canvas(QWidget):
     hovered = Signal()
     escaped = Signal()  # Escape, with no gesture to drop
+    chooser_wanted = Signal()
 
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__()
@@ -38,8 +41,11 @@ class Canvas(QWidget):
         self._layers = Layers(session, toolbox.painting)
         self.tags = ObjectTags(session)
         self._fitted = True
-        self._pointed_at = -1, QRectF()  # a frame, and the part of it to draw a box around
-        self._mouse: QPointF | None = None
+        self.doubt = DoubtMarker(session)
+        # Drawn over the overlay in this order, in the widget's coordinates.
+        self.decorations: list[Callable[[QPainter, Viewport], None]] = [self.doubt.draw, self.tags.draw]
+        self._was_pressed = False  # since the pointer came in
+        self.mouse: QPointF | None = None
         self._space_is_down = False
         self._held_button: Qt.MouseButton | None = None
         self._panning = False
@@ -51,20 +57,27 @@ class Canvas(QWidget):
         self._show_cursor()
         session.opened.connect(self.show_whole)
         session.pointed_at.connect(self._zoom_to)
-        for signal in (session.shown_changed, session.chosen, session.edited):
+        for signal in (session.shown_changed, session.chosen, session.edited, self.doubt.changed):
             signal.connect(self._redraw)
         toolbox.painting.changed.connect(self._redraw_draft)
 
     @property
     def pixel(self) -> tuple[int, int] | None:
         """The (row, column) under the cursor."""
-        if self._mouse is None or not self._session.is_open:
+        if self.mouse is None or not self._session.is_open:
             return None
-        point = self._pointer(self._mouse).point
+        point = self._pointer(self.mouse).point
         return (int(point[0]), int(point[1])) if self._toolbox.tool.is_inside(point) else None
 
+    def click(self, position: QPointF) -> None:
+        """Use the tool in hand at a point of the widget."""
+        with self._session.guarded():
+            self._toolbox.press(self._pointer(position))
+            self._toolbox.release(self._pointer(position))
+        self.update()
+
     def show_whole(self) -> None:
-        self._pointed_at = -1, QRectF()
+        self.doubt.clear()
         self.fit()
 
     def fit(self) -> None:
@@ -74,12 +87,11 @@ class Canvas(QWidget):
             self._look_through(Viewport.showing(area, QSizeF(self.size())), fitted=True)
 
     def zoom(self, factor: float) -> None:
-        self._look_through(self.viewport.zoomed(factor, self._mouse or QRectF(self.rect()).center()))
+        self._look_through(self.viewport.zoomed(factor, self.mouse or QRectF(self.rect()).center()))
 
     def _zoom_to(self, area: QRectF) -> None:
         """Show an area with enough around it to tell what it is. An empty area stands for the whole picture."""
         height, width = self._session.project.source.size
-        self._pointed_at = self._session.index, area
         around = QRectF(0, 0, max(area.width() * 1.5, width / 3), max(area.height() * 1.5, height / 3))
         around.moveCenter(area.center())
         if area.isEmpty() or around.width() > width or around.height() > height:
@@ -102,20 +114,14 @@ class Canvas(QWidget):
 
     def _pointer(self, position: QPointF, event: QMouseEvent | None = None) -> Pointer:
         point = self.viewport.to_picture(position)
-        plain = bool(event and event.modifiers() & Modifier.ShiftModifier)
-        return Pointer((point.y(), point.x()), self.viewport.zoom, self._held_button == Button.RightButton, plain)
+        held = event.modifiers() if event else Modifier.NoModifier
+        plain, straight = bool(held & Modifier.ShiftModifier), bool(held & Modifier.ControlModifier)
+        secondary = self._held_button == Button.RightButton
+        return Pointer((point.y(), point.x()), self.viewport.zoom, secondary, plain, straight)
 
     def _show_cursor(self) -> None:
         hand = Qt.CursorShape.ClosedHandCursor if self._panning else Qt.CursorShape.OpenHandCursor
         self.setCursor(hand if self._panning or self._space_is_down else Qt.CursorShape.CrossCursor)
-
-    def _draw_box(self, painter: QPainter) -> None:
-        index, area = self._pointed_at
-        if index == self._session.index and not (area.isEmpty() or self._session.look.hidden):
-            box = QPainterPath()
-            corners = (self.viewport.to_widget(corner) for corner in (area.topLeft(), area.bottomRight()))
-            box.addRoundedRect(QRectF(*corners).adjusted(-8, -8, 8, 8), 8, 8)
-            trace(painter, box)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -123,9 +129,9 @@ class Canvas(QWidget):
             if self._session.shown:
                 self._layers.draw(painter, self.viewport, self.size(), self.devicePixelRatioF())
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.tags.draw(painter, self.viewport)
-                self._draw_box(painter)
-                pointer = None if self._mouse is None or self._space_is_down else self._pointer(self._mouse)
+                for draw in self.decorations:
+                    draw(painter, self.viewport)
+                pointer = None if self.mouse is None or self._space_is_down else self._pointer(self.mouse)
                 self._toolbox.tool.draw(painter, self.viewport, pointer)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -135,7 +141,7 @@ class Canvas(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._held_button is not None and event.buttons() & self._held_button & ~event.button():
             return
-        self._held_button, self._mouse = event.button(), event.position()
+        self._held_button, self.mouse, self._was_pressed = event.button(), event.position(), True
         self._panning = self._space_is_down or event.button() == Button.MiddleButton
         self._show_cursor()
         if not self._panning and event.button() in (Button.LeftButton, Button.RightButton):
@@ -144,8 +150,12 @@ class Canvas(QWidget):
                 self._toolbox.press(self._pointer(event.position(), event), pick_class)
         self.update()
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._was_pressed:  # or else the first click closed a message or a list that lay here
+            self.mousePressEvent(event)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        earlier, self._mouse = self._mouse, event.position()
+        earlier, self.mouse = self.mouse, event.position()
         if self._panning and earlier is not None:
             self._look_through(self.viewport.moved(event.position() - earlier))
         else:
@@ -155,11 +165,15 @@ class Canvas(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == self._held_button:
+            asks = event.button() == Button.RightButton and not (self._panning or self._toolbox.is_pressed)
             with self._session.guarded():
                 self._toolbox.release(self._pointer(event.position(), event))
             self._held_button, self._panning = None, False
             self._show_cursor()
             self.update()
+            if asks:
+                with self._session.guarded():
+                    self.chooser_wanted.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._look_through(self.viewport.zoomed(1.2 ** (event.angleDelta().y() / 120), event.position()))
@@ -192,10 +206,10 @@ class Canvas(QWidget):
         self._show_cursor()
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        focused = QApplication.focusWidget()
-        if not (isinstance(focused, QLineEdit) and focused.text()):  # half a name is not to be interrupted
+        self.mouse = event.position()
+        if not isinstance(QApplication.focusWidget(), QLineEdit):  # the next name would run as shortcuts
             self.setFocus()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._mouse = None
+        self.mouse, self._was_pressed = None, False
         self._redraw()

@@ -8,6 +8,8 @@ from PySide6.QtGui import QGuiApplication, QIcon
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.labels.classes import LabelClass
 
+from ..class_search import matching
+from ..keymap import native
 from ..overlays import VOID_CLASS
 from ..session import Session
 from ..theme import eye_icon, lock_icon, swatch
@@ -30,18 +32,18 @@ class ClassList(QAbstractTableModel):
         self._hidden: frozenset[int] = frozenset()
 
     def show(self, search: str) -> None:
-        """Catch up with the project, listing the classes whose names hold `search`."""
-        snapshot = self._session.snapshot if self._session.is_open else None
-        showing = snapshot and (snapshot.classes, snapshot.locked, snapshot.hidden, search)
+        """Catch up with the project, listing what `search` finds, or else what the filter lets through."""
+        session = self._session
+        snapshot = session.snapshot if session.is_open and session.snapshot.classes else None
+        classes = [*(snapshot.classes if search else session.listed_classes()), VOID_CLASS] if snapshot else []
+        showing = snapshot and (classes, snapshot.locked, snapshot.hidden, search, session.class_keys.by_class)
         if showing == self._showing:
             return
         self._showing = showing
-        classes: list[LabelClass] = []
-        if snapshot and snapshot.classes:
-            classes = [*snapshot.classes, VOID_CLASS]
-            self._keys = {each.id: key for each, key in zip(snapshot.classes, "1234567890", strict=False)}
+        if snapshot:
+            self._keys = {class_id: native(key) for class_id, key in session.class_keys.by_class.items()}
             self._locked, self._hidden = snapshot.locked, snapshot.hidden
-        rows = [each for each in classes if search.casefold() in each.name.casefold()]
+        rows = matching(classes, search)
         if [each.id for each in rows] != [each.id for each in self.rows]:
             self.beginResetModel()
             self.rows = rows
@@ -49,6 +51,10 @@ class ClassList(QAbstractTableModel):
         elif rows:
             self.rows = rows
             self.dataChanged.emit(self.index(0, NAME), self.index(len(rows) - 1, LOCKED))
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self._keys.values())
 
     def rowCount(self, parent: Index = _TOP) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -59,6 +65,7 @@ class ClassList(QAbstractTableModel):
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable
         editable = index.isValid() and index.column() == NAME and self.rows[index.row()].id != VOID
+        editable = editable and not self._session.snapshot.contents.class_list.is_fixed
         return flags | Qt.ItemFlag.ItemIsEditable if editable else flags
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:

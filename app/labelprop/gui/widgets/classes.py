@@ -1,9 +1,7 @@
 """The panel in which classes are found, chosen and edited."""
 
-from itertools import count
-
 from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QKeySequence
+from PySide6.QtGui import QAction, QColor, QFocusEvent, QKeySequence
 from PySide6.QtWidgets import (
     QColorDialog,
     QHBoxLayout,
@@ -17,9 +15,11 @@ from PySide6.QtWidgets import (
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.labels.classes import LabelClass
 
+from ..class_keys import DIGITS
 from ..session import Session
-from .class_list import LOCKED, NAME, SHOWN, ClassList
-from .controls import label, letting_commands_through, row_table
+from .class_list import KEY, LOCKED, NAME, SHOWN, ClassList
+from .controls import button, label, letting_commands_through
+from .row_table import RowTable
 
 
 class ClassesPanel(QWidget):
@@ -31,9 +31,8 @@ class ClassesPanel(QWidget):
         self._model = ClassList(session)
         self._adding = False  # names are being typed in one after another
         self._followed: int | None = None
-        self.search = letting_commands_through(
-            QLineEdit(placeholderText="Find or add a class", clearButtonEnabled=True)
-        )
+        self._filters: list[QWidget] = []
+        self.search = letting_commands_through(QLineEdit(clearButtonEnabled=True))
         self.search.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.search.textChanged.connect(self._refresh)
         self.search.returnPressed.connect(self._choose_or_add)
@@ -43,6 +42,7 @@ class ClassesPanel(QWidget):
         self.search.installEventFilter(self)
         self._hint = label(name="muted")
         self._hint.setWordWrap(True)
+        self._hint.setMinimumWidth(1)  # a long name must not widen the panel
         self.table = self._make_table()
         self._header = QHBoxLayout()
         self._header.setSpacing(2)
@@ -52,28 +52,34 @@ class ClassesPanel(QWidget):
         layout.addLayout(self._header)
         for part in (self._hint, self.table):
             layout.addWidget(part)
-        session.edited.connect(self._refresh)
-        session.chosen.connect(self._refresh)
+        for signal in (session.edited, session.chosen, session.class_keys.changed):
+            signal.connect(self._refresh)
+        session.shown_changed.connect(self._follow_frame)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.FocusOut and self._adding:
+        # A glance at another window, or a menu, does not end the list of names.
+        elsewhere = Qt.FocusReason.ActiveWindowFocusReason, Qt.FocusReason.PopupFocusReason
+        if isinstance(event, QFocusEvent) and event.lostFocus() and event.reason() not in elsewhere and self._adding:
             self._adding = False
             self._refresh()
         return False
 
     def add_buttons(self, *buttons: QWidget) -> None:
-        for button in buttons:
-            self._header.addWidget(button)
+        for each in buttons:
+            self._header.addWidget(each)
 
-    def add(self) -> None:
-        """Add the class whose name is typed, or else one to be named at once."""
-        session, typed = self._session, self.search.text().strip()
-        taken = {each.name for each in session.snapshot.classes}
-        name = typed or next(name for number in count(1) if (name := f"class {number}") not in taken)
-        session.choose(class_id=session.project.add_class(name).id)
-        self._stop_typing()
-        if not typed:
-            self.rename()
+    def add_filters(self, *actions: QAction) -> None:
+        """Their buttons come with a long list."""
+        self._filters = [button(action) for action in actions]
+        self.add_buttons(*self._filters)
+
+    def start_adding(self) -> None:
+        """Take names, one after another. One that is typed already is the first."""
+        self._adding = True
+        self.search.setFocus()
+        if self.search.text().strip():
+            self._choose_or_add()
+        self._refresh()
 
     def start_search(self) -> None:
         self._adding = False
@@ -83,6 +89,7 @@ class ClassesPanel(QWidget):
 
     def rename(self) -> None:
         self.search.clear()
+        self._refresh()
         name = self._model.index(self._model.rows.index(self._current()), NAME)
         if self.table.state() != QTableView.State.EditingState:
             self.table.scrollTo(name)
@@ -119,7 +126,7 @@ class ClassesPanel(QWidget):
         return self._session.label_class(self._session.choices.class_id)
 
     def _make_table(self) -> QTableView:
-        table = row_table(self._model)
+        table = RowTable(self._model)
         table.pressed.connect(self._on_pressed)
         table.itemDelegate().closeEditor.connect(self.finished)
         return table
@@ -133,25 +140,46 @@ class ClassesPanel(QWidget):
                 self._session.choose(class_id=class_id)
                 self._stop_typing()
 
+    @property
+    def _adds(self) -> bool:
+        """Whether Enter adds the typed name. A search never does, so that a slip makes no class."""
+        snapshot = self._session.snapshot
+        return (self._adding or not snapshot.classes) and not snapshot.contents.class_list.is_fixed
+
     def _match(self) -> LabelClass | None:
-        """The class that Enter would choose."""
-        typed, rows = self.search.text().strip().casefold(), self._model.rows
-        if self._adding:  # “chair” after “armchair” is a new class
-            rows = [each for each in rows if each.name.casefold() == typed]
-        return min(rows, key=lambda each: (not each.name.casefold().startswith(typed), len(each.name)), default=None)
+        """The class that Enter would choose. While adding, “chair” after “armchair” is a new one."""
+        typed = self.search.text().strip().casefold()
+        return next((each for each in self._model.rows if not self._adds or each.name.casefold() == typed), None)
 
     def _choose_or_add(self) -> None:
-        with self._session.guarded():
-            if not self.search.text().strip():
-                self._stop_typing()
-            elif match := self._match():
-                self._session.choose(class_id=match.id)
-                self._stop_typing()
-            else:
-                self.add()
-                self.search.setFocus()
+        session, typed, match, adds = self._session, self.search.text().strip(), self._match(), self._adds
+        with session.guarded():
+            if typed and adds:
                 self._adding = True
-                self._refresh()
+                session.choose(class_id=(match or session.project.add_class(typed)).id)
+                self.search.clear()
+            elif match or not typed:
+                if match and typed:
+                    session.choose(class_id=match.id)
+                self._stop_typing()
+
+    def _advice(self, typed: str) -> str:
+        session = self._session
+        if typed and (match := self._match()):
+            return f"Enter chooses “{match.name}”."
+        if session.snapshot.contents.class_list.is_fixed:
+            return "No class matches, and the list is locked." if typed else ""
+        if typed and self._adds:
+            return f"Enter adds “{typed}”."
+        if typed:
+            return f"No class matches. {session.keys.spelt('{add_class}')} adds “{typed}”."
+        if not session.snapshot.classes:
+            return "Type a name and press Enter, or load a preset with the list button."
+        return "Type a name and press Enter. Enter alone ends the list." if self._adding else ""
+
+    def _follow_frame(self) -> None:
+        if self._session.choices.class_filter:
+            self._refresh()
 
     def _stop_typing(self) -> None:
         self.search.clear()
@@ -160,16 +188,16 @@ class ClassesPanel(QWidget):
     def _refresh(self) -> None:
         typed, current = self.search.text().strip(), self._session.choices.class_id
         self._model.show(typed)
-        if typed:
-            match = self._match()
-            text = f"Enter chooses “{match.name}”." if match else f"Enter adds “{typed}”."
-            is_partial = match and match.name.casefold() != typed.casefold()
-            self._hint.setText(f"{text} The + button adds “{typed}”." if is_partial else text)
-        elif self._adding:
-            self._hint.setText("Type another name, or press Enter to start painting.")
-        else:
-            self._hint.setText("Type a name and press Enter, or load a preset with the list button.")
-        self._hint.setVisible(bool(typed) or self._adding or not self._model.rows)
+        if not self._session.is_open:
+            return
+        self._hint.setText(self._advice(typed))
+        self._hint.setVisible(bool(self._hint.text()))
+        self.search.setPlaceholderText("Name a new class" if self._adds else "Find a class")
+        for each in self._filters:
+            each.setVisible(
+                len(self._session.snapshot.classes) > len(DIGITS) or bool(self._session.choices.class_filter)
+            )
+        self.table.setColumnWidth(KEY, max(map(self.fontMetrics().horizontalAdvance, ["0", *self._model.keys])) + 14)
         ids = [each.id for each in self._model.rows]
         selected = [index.row() for index in self.table.selectionModel().selectedRows()]
         if current not in ids:

@@ -5,7 +5,6 @@ from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import (
-    QAbstractTableModel,
     QEvent,
     QModelIndex,
     QObject,
@@ -25,8 +24,8 @@ from PySide6.QtWidgets import (
     QSpinBox,
     QStyledItemDelegate,
     QStyleOptionViewItem,
-    QTableView,
     QToolButton,
+    QTreeWidget,
     QWidget,
 )
 
@@ -100,21 +99,13 @@ def button(action: QAction, with_text: bool = False) -> QToolButton:
     return result
 
 
-def row_table(model: QAbstractTableModel) -> QTableView:
-    """A list in which one row is chosen. Its first column is a name, and the others are as wide as an icon."""
-    table = unfocusable(QTableView(showGrid=False, wordWrap=False))
-    table.setModel(model)
-    table.setAutoScroll(False)
-    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-    table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-    table.setEditTriggers(QTableView.EditTrigger.DoubleClicked)
-    table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-    for header in (table.horizontalHeader(), table.verticalHeader()):
-        header.hide()
-        header.setMinimumSectionSize(1)
-        header.setDefaultSectionSize(table.fontMetrics().height() + 8)
-    table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return table
+def plain_list(columns: int) -> QTreeWidget:
+    """Rows of text, in columns that are as wide as their text."""
+    result = unfocusable(QTreeWidget(columnCount=columns))
+    result.setRootIsDecorated(False)
+    result.setHeaderHidden(True)
+    result.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    return result
 
 
 def _mirror(session: Session, control: QWidget, show: Callable[[], object]) -> None:

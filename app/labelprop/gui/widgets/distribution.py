@@ -40,14 +40,16 @@ class DistributionChart(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         metrics, palette, middle = self.fontMetrics(), self.palette(), Qt.AlignmentFlag.AlignVCenter
-        names, figures = self.width() * 0.36, metrics.horizontalAdvance(" 100%")
+        figures = metrics.horizontalAdvance(" 100%")
+        longest = max((metrics.horizontalAdvance(each.name) + 8 for each, _ in self.bars), default=0)
+        names = min(max(self.width() * 0.36, longest), self.width() - figures - 16)  # the bars give way
         with QPainter(self) as painter:
             painter.setPen(palette.placeholderText().color())
             painter.drawText(QRectF(0, 4, self.width(), self._line), middle, self._title)
             painter.setPen(palette.text().color())
             for place, (label_class, share) in enumerate(self.bars, 1):
                 line = QRectF(0, 4 + place * self._line, self.width(), self._line)
-                name = metrics.elidedText(label_class.name, Qt.TextElideMode.ElideRight, int(names) - 4)
+                name = metrics.elidedText(label_class.name, Qt.TextElideMode.ElideMiddle, int(names) - 4)
                 painter.drawText(line, middle, name)
                 painter.drawText(line, middle | Qt.AlignmentFlag.AlignRight, f"{share:.0%}")
                 bar = line.adjusted(names, 3, -figures, -3)

@@ -53,6 +53,8 @@ class Inspector(QWidget):
         form.setContentsMargins(8, 0, 8, 4)
         form.setVerticalSpacing(4)
         form.addRow(row(overlays, outline))
+        overlays.setMinimumContentsLength(10)
+        overlays.setSizeAdjustPolicy(overlays.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         overlays.setSizePolicy(self._threshold.sizePolicy())
         form.addRow(self._legend)
         form.addRow("Threshold", self._threshold)
@@ -81,7 +83,7 @@ class Inspector(QWidget):
         if not self._session.offers_objects:
             self._overlays.removeItem(place)
         elif place < 0:
-            self._overlays.addItem(Overlay.OBJECTS)
+            self._overlays.insertItem(list(Overlay).index(Overlay.OBJECTS), Overlay.OBJECTS)
 
     def _refresh(self) -> None:
         overlay = self._session.look.overlay

@@ -4,8 +4,11 @@ import numpy as np
 from PySide6.QtCore import QRect, QSize
 from PySide6.QtGui import QImage, QPainter
 
+from labelprop_core.labels.arrays import VOID, Mask
+from labelprop_core.review import changed_pixels
+
 from ..frames import Frame
-from ..overlays import ObjectMarks, OverlayPainter, Pixels, adjusted
+from ..overlays import ObjectMarks, Overlay, OverlayPainter, Pixels, Scene, adjusted
 from ..painting import Box, Painting
 from ..session import Session
 from ..viewport import Viewport
@@ -22,6 +25,9 @@ class Layers:
         self._backdrop_key: object = None
         self._overlay_key: object = None
         self._outdated: list[Box] = []
+        self._has_labels = False
+        self._changed: Mask | None = None
+        self._changed_key: object = None
 
     def outdate(self, box: Box | None) -> None:
         if box is None:
@@ -56,6 +62,16 @@ class Layers:
             )
             self._backdrop, self._backdrop_key = image.convertToFormat(QImage.Format.Format_RGB32), key
 
+    def _update_changes(self, frame: Frame) -> None:
+        snapshot, last = self._session.snapshot, frame.index - 1
+        key = frame, snapshot.contents.paint.get(last), snapshot.contents.results.get(last)
+        if self._session.look.overlay is not Overlay.CHANGES:
+            self._changed = self._changed_key = None
+        elif key != self._changed_key:
+            earlier = max(last, 0)
+            self._changed = changed_pixels(frame.result, snapshot.labels(earlier), snapshot.objects(earlier))
+            self._changed_key = key
+
     def _update_overlay(self, frame: Frame, view: Viewport, screen: QRect) -> None:
         session, snapshot = self._session, self._session.snapshot
         marks = ObjectMarks(snapshot.hidden_objects, session.number_to_paint)
@@ -64,11 +80,17 @@ class Layers:
             self._colours, self._colours_key = OverlayPainter(*colours_key), colours_key
         colours = self._colours
 
-        def painted(part: QRect) -> Pixels:
-            sample = view.sampler(part, frame.labels.shape)
-            return colours.paint(frame.result, self._painting.draft, self._painting.regions, sample)
+        if frame is not self._frame:
+            self._has_labels = bool(frame.labels.min() != VOID)
+        self._update_changes(frame)
+        draft = self._painting.draft
+        has_labels = self._has_labels or bool(draft and not draft.solid)
+        scene = Scene(frame.result, draft, self._painting.regions, self._changed, has_labels)
 
-        key, boxes, self._outdated = (frame, view, screen, colours), self._outdated, []
+        def painted(part: QRect) -> Pixels:
+            return colours.paint(scene, view.sampler(part, frame.labels.shape), part.top() + part.left())
+
+        key, boxes, self._outdated = (frame, view, screen, colours, has_labels, self._changed_key), self._outdated, []
         if key != self._overlay_key:
             self._overlay, self._overlay_key = np.ascontiguousarray(painted(screen)), key
             return

@@ -16,7 +16,8 @@ from ..session import Session
 from ..theme import ATTENTION, eye_icon, lock_icon, swatch
 from ..words import counted
 from .class_list import Index, Role
-from .controls import label, row, row_table, tooltip
+from .controls import label, row, tooltip
+from .row_table import RowTable
 
 NAME, FRAMES, SHOWN, LOCKED = range(4)
 _TOP = QModelIndex()
@@ -94,7 +95,7 @@ class ObjectsPanel(QWidget):
         super().__init__()
         self._session, self._commands = session, commands
         self.model = ObjectList(session)
-        self.table = row_table(self.model)
+        self.table = RowTable(self.model)
         self.table.pressed.connect(self._on_pressed)
         self.table.itemDelegate().closeEditor.connect(self.finished)
         self.summary = label(name="muted")
@@ -151,7 +152,9 @@ class ObjectsPanel(QWidget):
             self.summary.setText(counted(len(tracks), "object") + f", {waiting:,} to confirm" * bool(waiting))
             self.table.setColumnWidth(FRAMES, self.fontMetrics().horizontalAdvance(f"{session.length}--" * 2))
         else:
-            self.summary.setText("Choose a class that has objects, press Z, and paint one with any tool.")
+            self.summary.setText(
+                session.keys.spelt("Choose a class that has objects, press {new_object}, and paint one.")
+            )
         if (place := self._chosen_row()) is None:
             self.table.clearSelection()
         else:

@@ -33,7 +33,7 @@ class StatusBar(QStatusBar):
         self._poll.timeout.connect(self._show_job)
         for jobs in self._queues:
             jobs.titled_changed.connect(self._watch_jobs)
-        for signal in (session.chosen, session.edited, session.told):
+        for signal in (session.chosen, session.edited, session.told, session.keys.changed):
             signal.connect(self._refresh)
 
     def _cancel(self) -> None:
@@ -63,7 +63,7 @@ class StatusBar(QStatusBar):
 
     def _refresh(self) -> None:
         session = self._session
-        hint = session.request.prompt if session.request else TOOLS[session.choices.tool].tool.hint
+        hint = session.request.prompt if session.request else session.keys.spelt(TOOLS[session.choices.tool].tool.hint)
         self._hint.setText(hint if session.is_open else "")
         self._saved.setVisible(session.is_open)
         if session.is_open:

@@ -1,5 +1,6 @@
 """The strip of all frames: thumbnails, what is known of each frame, cuts, the selection and the playhead."""
 
+from collections.abc import Callable
 from math import ceil, floor
 
 import numpy as np
@@ -20,7 +21,7 @@ _TRACK = 7  # the height of the chosen object's band
 _INSET = 10
 _FEWEST_FRAMES = 8
 # Later states are drawn over earlier ones, where many frames share a column of the screen.
-_STRETCHES = (FrameState.PROPAGATED, FrameState.STALE)
+_STRETCHES = (FrameState.DRAFTED, FrameState.PROPAGATED, FrameState.STALE)
 _MARKERS = (FrameState.TOUCHED_UP, FrameState.ACCEPTED, FrameState.PAINTED)
 
 
@@ -33,6 +34,8 @@ class Timeline(QWidget):
         self._session = session
         self._thumbnails = Thumbnails(session)
         self._selecting_from: int | None = None
+        # A feature adds what it draws here, with `fill_runs`, `columns` and `x_of`. Later ones lie on top.
+        self.layers: list[Callable[[QPainter], None]] = [self._draw_film, self._draw_track, self._draw_states]
         self.setFixedHeight(_RULER + _FILM + _BAND + _MARKS)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         session.opened.connect(self.show_all)
@@ -104,7 +107,8 @@ class Timeline(QWidget):
         if isinstance(event, QHelpEvent) and self._session.is_open:
             frame = self._snapped(self.frame_at(event.x()), event.x())
             about = f"Frame {frame}: {self._session.snapshot.state(frame)}"
-            QToolTip.showText(event.globalPos(), f"{about}\nShift and drag selects; the wheel zooms.", self)
+            advice = self._session.keys.spelt("{shift} and drag selects; the wheel zooms.")
+            QToolTip.showText(event.globalPos(), f"{about}\n{advice}", self)
             return True
         return super().event(event)
 
@@ -120,9 +124,8 @@ class Timeline(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._session.is_open:
             with QPainter(self) as painter:
-                self._draw_film(painter)
-                self._draw_track(painter)
-                self._draw_states(painter)
+                for draw in self.layers:
+                    draw(painter)
                 self._draw_ruler(painter)
                 self._draw_cuts_and_selection(painter)
                 self._draw_playhead(painter)
@@ -148,12 +151,13 @@ class Timeline(QWidget):
                 painter.drawImage(place, image, crop)
         painter.restore()
 
-    def _columns(self, frames: np.ndarray) -> list[float]:
+    def columns(self, frames: np.ndarray) -> list[float]:
         """The middle of each frame, once for each column of the screen."""
         inside = frames[(frames >= self.visible.start) & (frames < self.visible.stop)]
         return np.unique(np.rint(self.x_of(inside + 0.5))).tolist()
 
-    def _fill_runs(self, painter: QPainter, marked: np.ndarray, top: float, height: float, colour: str) -> None:
+    def fill_runs(self, painter: QPainter, marked: np.ndarray, top: float, height: float, colour: str) -> None:
+        """Draw a band along the frames that are `marked`, which has an entry for each visible one."""
         if not marked.any():
             return
         group = max(1, len(self.visible) // self.width())
@@ -168,16 +172,16 @@ class Timeline(QWidget):
             visible, top = self.visible, _RULER + _FILM - _TRACK
             painter.fillRect(self._stretch(visible.start, visible.stop, top - 2, _TRACK + 2), self.palette().window())
             shown = np.isin(np.arange(visible.start, visible.stop), track.frames)
-            self._fill_runs(painter, shown, top, _TRACK, QColor(*object_colour(track.number)).name())
+            self.fill_runs(painter, shown, top, _TRACK, QColor(*object_colour(track.number)).name())
 
     def _draw_states(self, painter: QPainter) -> None:
         snapshot, visible, top = self._session.snapshot, self.visible, _RULER + _FILM
         states = snapshot.states()[visible.start : visible.stop]
         painter.fillRect(self._stretch(visible.start, visible.stop, top + 4, _BAND - 8), self.palette().button())
         for state in (*_STRETCHES, *_MARKERS):
-            self._fill_runs(painter, states == STATES.index(state), top + 4, _BAND - 8, STATE_COLOURS[state])
+            self.fill_runs(painter, states == STATES.index(state), top + 4, _BAND - 8, STATE_COLOURS[state])
         reviewed = np.isin(np.arange(visible.start, visible.stop), list(snapshot.reviewed))
-        self._fill_runs(painter, reviewed, top + _BAND - 1, _MARKS, STATE_COLOURS[FrameState.ACCEPTED])
+        self.fill_runs(painter, reviewed, top + _BAND - 1, _MARKS, STATE_COLOURS[FrameState.ACCEPTED])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(self.palette().window().color(), 1))
         for state in _MARKERS:
@@ -185,7 +189,7 @@ class Timeline(QWidget):
             # A touch-up of a frame that is stale or unlabelled is still the annotator's paint.
             marked = snapshot.touch_ups if state is FrameState.TOUCHED_UP else None
             frames = np.flatnonzero(states == STATES.index(state)) + visible.start if marked is None else marked
-            for x in self._columns(np.asarray(frames, int)):
+            for x in self.columns(np.asarray(frames, int)):
                 middle = QPointF(x, top + _BAND / 2)
                 if state is FrameState.TOUCHED_UP:
                     painter.drawEllipse(middle, 5, 5)
@@ -203,7 +207,7 @@ class Timeline(QWidget):
 
     def _draw_cuts_and_selection(self, painter: QPainter) -> None:
         painter.setPen(QPen(QColor("#ff4d5e"), 2.5))
-        for x in self._columns(np.array(sorted(self._session.snapshot.cuts), float) - 0.5 + 1e-6):
+        for x in self.columns(np.array(sorted(self._session.snapshot.cuts), float) - 0.5 + 1e-6):
             painter.drawLine(QPointF(x, _RULER - 4), QPointF(x, self.height()))
         if selection := self._session.selection:
             colour = self.palette().highlight().color()

@@ -2,6 +2,7 @@
 
 from math import exp, log
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from ..commands.editing import MAX_BRUSH
@@ -9,8 +10,9 @@ from ..overlays import object_colour
 from ..session import Session
 from ..theme import swatch
 from ..tools import TOOLS
-from .controls import check_box, label, number, row, slider
+from .controls import check_box, label, number, row, slider, tooltip
 
+_NAME_WIDTH = 340
 _STEPS = 20  # of a slider for each e-fold, so that small sizes get as much room as large ones
 
 
@@ -20,12 +22,14 @@ class ToolOptions(QWidget):
         self._session = session
         self._title, self._swatch, self._class = label(), label(), label()
         self._title.setStyleSheet("font-weight: 600")
-        self._class.setMaximumWidth(170)
         self._paints_with = row(self._swatch, self._class)
         self._options = {
             "size": self._amount("Size", "size", 1, MAX_BRUSH, " px"),
             "tolerance": self._amount("Tolerance", "tolerance", 1, 128),
             "spacing": self._amount("Superpixels", "spacing", 6, 200, " px"),
+            "straight": check_box(
+                session, "Straight", lambda: session.choices.straight, lambda on: session.choose(straight=on)
+            ),
             "only_void": check_box(
                 session, "Only over void", lambda: session.choices.only_void, lambda on: session.choose(only_void=on)
             ),
@@ -75,5 +79,6 @@ class ToolOptions(QWidget):
                 colour = colour if number < 0 else object_colour(number)
             elif class_id in session.snapshot.object_classes:
                 name += ": no object"
-            self._class.setText(name)
+            self._class.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH))
+            self._class.setToolTip(tooltip(name))
             self._swatch.setPixmap(swatch(colour).pixmap(14))

@@ -20,6 +20,7 @@ _STATES = {
     FrameState.ACCEPTED: ("rhombus", "Accepted keyframe"),
     FrameState.TOUCHED_UP: ("circle", "Touched up"),
     FrameState.PROPAGATED: ("square", "Propagated"),
+    FrameState.DRAFTED: ("square", "Drafted"),
     FrameState.STALE: ("square", "Stale: not yet up to date"),
     FrameState.UNLABELLED: ("square-outline", "Unlabelled"),
 }
