@@ -88,6 +88,14 @@ def test_dragging_a_corner_gives_pixels_to_the_neighbour_in_one_step(doubtful, t
     assert (doubtful.labels == truth[frame]).all()
 
 
+def test_what_an_outline_gains_is_the_same_object(keyed, truth):
+    keyed.session.project.set_class_has_objects(BOX)
+    keyed.session.project.set_keyframe(0, truth[0], (truth[0] == BOX) * np.uint16(3))
+    keyed.press("Shift+P")
+    keyed.stroke((30, 32), (10, 32))
+    assert (keyed.labels[20, 32], keyed.snapshot.objects(0)[20, 32]) == (BOX, 3)
+
+
 def test_clean_up_asks_before_it_touches_paint(keyed, truth):
     keyed.session.choose(size=3, class_id=BOX)
     keyed.stroke((10, 100))

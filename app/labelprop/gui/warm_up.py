@@ -78,6 +78,7 @@ def _exercise(method: str) -> None:
     from labelprop_core.labels.arrays import UNTOUCHED
     from labelprop_core.labels.enlarge import enlarge
     from labelprop_core.paint import touchup
+    from labelprop_core.paint.clean_up import CleanUp, cleaned
     from labelprop_core.paint.scribbles import fill_from_scribbles
     from labelprop_core.propagation import propagate
     from labelprop_core.scenes import street_scene
@@ -92,7 +93,9 @@ def _exercise(method: str) -> None:
     assert scene.objects
     objects = {index: scene.objects[index] for index in (0, 4)}
     list(propagate(scene.frames, {0: scene.truth[0]}, strokes=strokes, objects=objects, method=method))
-    fill_from_scribbles(scene.frames[4], strokes[4])
+    # Large enough to be filled at a smaller size, and enlarged.
+    filled = fill_from_scribbles(np.tile(scene.frames[4], (5, 4, 1)), np.tile(strokes[4], (5, 4)))
+    cleaned(filled, None, filled == UNTOUCHED, CleanUp())
     touchup.warm_up()
 
 

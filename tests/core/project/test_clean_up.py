@@ -78,3 +78,16 @@ def test_a_painted_outline_on_void_is_not_smoothed_unasked(project):
     project.set_keyframe(0, labels)
     assert np.array_equal(clean(project, range(1), amounts=CleanUp()).labels(0), labels)
     assert clean(project, range(1), of_paint=True, amounts=CleanUp()).labels(0)[10, 13] == 1
+
+
+def test_objects_follow_their_pixels_on_keyframes_and_between_them(project):
+    project.set_class_has_objects(2)
+    labels, objects = specked(), (specked() == 2) * np.uint16(4)
+    labels[16, 3], objects[16, 3] = 2, 4
+    for index in (0, 20):
+        project.set_keyframe(index, labels, objects)
+    complete(project, project.propagate())
+    now = clean(project, range(21), of_paint=True)
+    for index in (0, 7):
+        assert np.array_equal(now.objects(index), (halves() == 2) * 4)
+    assert now.tracks[4].frames.tolist() == list(range(21))
