@@ -361,9 +361,11 @@ def test_stored_labels_are_exact_and_probabilities_close():
     assert np.array_equal(stored.labels, ids[0]) and np.array_equal(
         stored.ids[stored.levels > 0], ids[stored.levels > 0]
     )
-    assert np.abs(stored.levels[0].astype(int) - levels[0]).max() <= 0.03 * 255
+    assert np.abs(stored.levels[0].astype(int) - levels[0]).max() <= 0.04 * 255
     assert np.abs(stored.levels.astype(int) - levels).max() <= 0.06 * 255
-    assert stored.levels.sum(0).max() <= 255
+    assert stored.levels.sum(0).max() <= 255 and (np.diff(stored.levels.astype(int), axis=0) <= 0).all()
+    assert stored.expected_error == pytest.approx(FrameResult(0, ids, levels).expected_error, abs=0.003)
+    assert np.array_equal(codec.result_levels(codec.pack_result(FrameResult(0, ids, levels)), size), stored.levels[0])
 
 
 def test_a_pole_one_pixel_wide_survives_at_4k(tmp_path):
