@@ -27,7 +27,11 @@ def stale_frames(now: Snapshot) -> list[int]:
 
 
 def needs_check(now: Snapshot, index: int) -> bool:
-    return now.is_frozen(index) and not now.unfrozen.is_fresh(index) and bool(newer_paint(now, index))
+    """A flagged frame is checked again even without newer paint, since what flagged it may be gone."""
+    if not now.is_frozen(index) or now.unfrozen.is_fresh(index):
+        return False
+    proposal = now.contents.proposals.get(index)
+    return bool((proposal and proposal.area) or newer_paint(now, index))
 
 
 def awaiting_drafts(now: Snapshot) -> list[int]:

@@ -12,6 +12,12 @@ from .disputes import with_proposal
 from .document import Document
 from .history import Step
 from .records import NO_LONGER_VALID, Comment, Key, Proposal, Review, new_id
+from .snapshot import Snapshot
+
+
+def _settled_paint(now: Snapshot, index: int) -> tuple[int, ...]:
+    """The stamps of the paint that a flagged frame's proposal is known to take in."""
+    return now.layout.stamps(index) if now.unfrozen.is_fresh(index) else now.contents.reviews[index].seen
 
 
 class ReviewEdits:
@@ -58,9 +64,11 @@ class ReviewEdits:
 
     def leave_proposals(self, frames: Iterable[int]) -> None:
         """Keep flagged frames as they were signed off. Only what later paint changes can flag them again."""
-        proposals, chosen = self._document.contents.proposals, self._flagged(frames)
-        values: dict[Key, Any] = {("proposals", index): Proposal(proposals[index].result) for index in chosen}
-        self._document.edit("Leave proposed changes", min(chosen, default=None), values)
+        document, now, values = self._document, self._document.snapshot, dict[Key, Any]()
+        for index in (chosen := self._flagged(frames)):
+            values["proposals", index] = Proposal(now.contents.proposals[index].result)
+            values["reviews", index] = replace(now.contents.reviews[index], seen=_settled_paint(now, index))
+        document.edit("Leave proposed changes", min(chosen, default=None), values)
 
     def take_proposals(self, frames: Iterable[int]) -> None:
         """Change the disputed pixels of flagged frames, which stay reviewed. Frames labelled from them go stale."""
@@ -72,7 +80,7 @@ class ReviewEdits:
                 document.store, with_proposal(now, index), proposed.basis, merges_seen
             )
             values["proposals", index] = Proposal(proposed)
-            values["reviews", index] = Review(new_id(), document.author, time.time(), False, now.layout.stamps(index))
+            values["reviews", index] = Review(new_id(), document.author, time.time(), False, _settled_paint(now, index))
             for beside in (index - 1, index + 1):
                 if beside in now.layout.shot_around(index) and not now.evidence.is_keyframe(beside):
                     for other in now.contents.results.keys() & now.evidence.span_around(beside).frames:

@@ -47,6 +47,9 @@ def worked(run):
     for section, frames, seen in run.batches:
         for index in frames:
             painted = section.span.anchors or section.stroked
+            if not (painted or section.drafted):
+                yield run.pack(FrameResult.unlabelled(index, seen.source.size))
+                continue
             nearest = min(painted or section.drafted, key=lambda other: abs(other - index))
             result = guess(index, seen.labels(nearest) if painted else seen.draft(nearest).labels)
             objects = (

@@ -102,6 +102,19 @@ def test_flags_go_with_the_paint_that_raised_them(flagged):
     assert flagged.snapshot().flagged == []
 
 
+def test_flags_go_when_the_keyframe_that_raised_them_is_deleted(flagged):
+    flagged.delete_keyframe(0)
+    complete(flagged, flagged.update())
+    assert flagged.snapshot().flagged == [] and flagged.snapshot().reviewed == {1, 2, 3}
+
+
+def test_paint_that_is_still_to_be_checked_is_not_settled_by_leaving_an_earlier_proposal(flagged):
+    flagged.paint(0, OTHER_DAB, 3)
+    flagged.leave_proposals([2])
+    complete(flagged, flagged.update())
+    assert np.array_equal(flagged.snapshot().disputed(2), with_dabs(OTHER_DAB) == 3)
+
+
 def test_a_border_that_moves_by_a_pixel_flags_nothing(filled):
     filled.set_reviewed([1])
     filled.paint(0, block(0, 14, 20, 1), 2)
