@@ -11,6 +11,11 @@ from .media import Source as Source
 from .media import open_source as open_source
 from .methods import METHODS as METHODS
 from .project import Project as Project
+from .project.team import parts_by_classes as parts_by_classes
+from .project.team import parts_by_frames as parts_by_frames
+from .project.team import plan_merge as plan_merge
+from .project.team import split as split
+from .project.team import status as status
 from .propagation import propagate as propagate
 from .runtime.control import Control as Control
 from .runtime.errors import Cancelled as Cancelled

@@ -12,6 +12,8 @@ from .layout import Layout
 from .records import BY_FRAME, FrameRecord, Key, Role, frames_of
 from .snapshot import Snapshot
 from .store import Store
+from .team.journal import journalled
+from .team.lineage import with_lineage
 
 _OUTSIDE_LAYOUT = ("results", "reviews", "proposals", "objects", "comments", "activity", "journal")
 _EVIDENCE = ("paint", "drafts", "labeller")
@@ -101,7 +103,7 @@ class Document:
     def extend(self, step: Step, values: Mapping[Key, Any], in_batch: bool = False) -> None:
         """Make changes that are undone with `step`, which may be an earlier one."""
         self.check_writable()
-        values = self._with_reviews(values)
+        values = with_lineage(self.contents, self._with_reviews(values))
         labelled = {frame for (name, frame), value in values.items() if value and name in BY_FRAME}
         outdates_results = step.outdates_results and not step.begun
         if not step.begun:
@@ -120,6 +122,7 @@ class Document:
     def apply(self, values: Mapping[Key, Any], in_batch: bool = False, outdates_results: bool = False) -> None:
         """Change records outside of history, save them and tell the listeners. With `in_batch`, saving may wait."""
         self.check_writable()
+        values = journalled(self.snapshot, values)
         self.contents.update(values)
         self.store.unsaved.update(values)
         contents, old_layout = self.contents.copy(), self.snapshot.layout

@@ -9,6 +9,8 @@ from io import TextIOWrapper
 from labelprop_core.runtime.errors import Cancelled, LabelPropError
 from labelprop_core.runtime.process import tune_process
 
+from .printing import printable
+
 # Only the chosen command's module is imported.
 COMMANDS = {
     "demo": "open the window on a generated clip, ready to propagate",
@@ -16,6 +18,9 @@ COMMANDS = {
     "export": "write a project's labels in an exchange format",
     "evaluate": "score labels against true masks",
     "batch": "propagate the clips that a manifest lists",
+    "split": "divide a project between annotators, by frames or by classes",
+    "merge": "take the work of parts or copies into a project",
+    "status": "report how far projects have got",
 }
 _INTERRUPTED = 130
 
@@ -44,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.check_first_word(words[0], COMMANDS)
         return command.run(parser.parse_args(words))
     except (LabelPropError, OSError) as error:
-        print(f"labelprop: {error}", file=sys.stderr)
+        print(f"labelprop: {printable(str(error), lines=True)}", file=sys.stderr)
         return 1
     except MemoryError:
         print("labelprop: there is not enough memory for this job", file=sys.stderr)

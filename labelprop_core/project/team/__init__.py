@@ -1,4 +1,4 @@
-"""One video shared between annotators: splitting a project, merging copies, and status. `__init__.pyi` has the names."""
+"""One video shared between annotators: splitting, merging and status. `__init__.pyi` has the names."""
 
 import lazy_loader
 

@@ -1,1 +1,13 @@
-from .journal import Topic as Topic
+from .conflicts import Conflict as Conflict
+from .conflicts import FrameView as FrameView
+from .conflicts import Kind as Kind
+from .conflicts import Version as Version
+from .divergence import Side as Side
+from .merging import Merge as Merge
+from .merging import UnresolvedConflicts as UnresolvedConflicts
+from .merging import plan_merge as plan_merge
+from .reporting import Status as Status
+from .reporting import status as status
+from .splitting import parts_by_classes as parts_by_classes
+from .splitting import parts_by_frames as parts_by_frames
+from .splitting import split as split

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 GENERAL = -1  # in place of a frame, for the entries that concern none
 
-# For the strokes and for the accepted labels: 0 where nothing changed, else WAS_BLANK or WAS_PAINTED, (2, height, width)
+# For the strokes and the accepted labels: 0 where nothing changed, else WAS_BLANK or WAS_PAINTED, (2, height, width)
 Touches: TypeAlias = NDArray[np.uint8]
 WAS_BLANK, WAS_PAINTED = 1, 2
 
@@ -52,6 +52,7 @@ class Topic(IntEnum):
     COMMENT = 14  # whether a comment or a reply exists, and its text
     RESOLVED = 15
     LABELLER = 16
+    FROZEN = 17  # a track edit reached the result of a reviewed frame
 
 
 class Entry(NamedTuple):
@@ -111,13 +112,18 @@ def journalled(now: "Snapshot", values: Mapping[Key, Any]) -> Mapping[Key, Any]:
             added[index] += _paint_entries(now, index, old, new, class_list.merges)
         if name == "paint" and old and new and old.objects and new.objects:
             added[GENERAL] += _reclassed(now, old, new, class_list, added[GENERAL])
+        if name == "results" and index in contents.reviews and index is not None:
+            for facts, result in ((before, old), (after, new)):
+                facts[index, Topic.FROZEN, 0] = result and result.objects and result.objects.entries
         before.update(_facts(key, old))
         after.update(_facts(key, new))
     for fact in {**before, **after}:
         index, topic, subject = fact
         if before.get(fact) != after.get(fact) and (topic != Topic.ROLE or (fact in before and fact in after)):
             added[index].append(Entry(new_id(), topic, subject, token(before.get(fact)), token(after.get(fact))))
-    journals = {("journal", i): contents.journal.get(i, b"") + pack(new) for i, new in added.items() if new}
+    journals: dict[Key, Any] = {
+        ("journal", i): contents.journal.get(i, b"") + pack(new) for i, new in added.items() if new
+    }
     return {**values, **journals}
 
 
@@ -139,7 +145,8 @@ def _facts(key: Key, record: Any) -> Iterator[tuple[tuple[int, Topic, int], obje
     elif isinstance(record, ObjectRecord) and record.name:
         yield (GENERAL, Topic.OBJECT_NAME, record.id), record.name
     elif isinstance(record, Comment):
-        yield from (((GENERAL, Topic.COMMENT, each.id), each.text) for each in (record, *record.replies))
+        yield (GENERAL, Topic.COMMENT, record.id), record.text
+        yield from (((GENERAL, Topic.COMMENT, reply.id), reply.text) for reply in record.replies)
         yield (GENERAL, Topic.RESOLVED, record.id), record.is_resolved or None
     elif isinstance(record, ClassRecord):
         keys = class_keys(record)

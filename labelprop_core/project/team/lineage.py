@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ...labels.arrays import VOID
 from ..records import CLASSES, ClassRecord, Contents, Key, new_id
 
 DELETED = -1
@@ -37,16 +36,6 @@ def lineage_of(record: ClassRecord) -> dict[int, Descent]:
 def class_keys(record: ClassRecord) -> dict[int, int]:
     """The keys of the present classes, by id."""
     return {entry.class_id: key for key, entry in lineage_of(record).items() if entry.parent == key}
-
-
-def present_ids(record: ClassRecord) -> dict[int, int]:
-    """By key, the id that the pixels of each class have now, or VOID."""
-    lineage, ids = lineage_of(record), {}
-    for key, entry in lineage.items():
-        while entry.parent not in (entry.key, DELETED):
-            entry = lineage[entry.parent]  # noqa: PLW2901
-        ids[key] = VOID if entry.parent == DELETED else entry.class_id
-    return ids
 
 
 def with_lineage(contents: Contents, values: Mapping[Key, Any]) -> Mapping[Key, Any]:

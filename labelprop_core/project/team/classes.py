@@ -1,0 +1,200 @@
+"""Merging two class lists."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from ...labels.arrays import VOID
+from ...labels.classes import MAX_CLASSES, LabelClass
+from ...runtime.errors import LabelPropError
+from ..records import ClassRecord
+from ..snapshot import Snapshot
+from .conflicts import Chooser, Kind, Version
+from .divergence import Divergence, Side
+from .journal import Topic
+from .lineage import DELETED, Descent, class_keys, lineage_of
+
+
+class ClassMerge:
+    """`record` is the merged list, in which our classes keep their ids. `notes` are sentences for the annotator."""
+
+    def __init__(self, sides: Mapping[Side, Snapshot], divergence: Divergence, chooser: Chooser) -> None:
+        self._sides, self._divergence, self._chooser = sides, divergence, chooser
+        records = {side: now.contents.class_list for side, now in sides.items()}
+        self._lineages = {side: lineage_of(record) for side, record in records.items()}
+        self._present: dict[Side, dict[int, LabelClass]] = {}  # by key, in the list's order
+        for side, record in records.items():
+            keys = class_keys(record)
+            self._present[side] = {keys[each.id]: each for each in record.classes}
+        self.notes: list[str] = []
+        known = self._lineages[Side.THEIRS] | self._lineages[Side.OURS]
+        self._parents = {key: self._parent(key) for key in known}
+        self._groups = DisjointSet([DELETED, *known])
+        for key, parent in self._parents.items():
+            self._groups.merge(key, parent)
+        self._join_by_name()
+        self.record = self._merged_record(records[Side.OURS], records[Side.THEIRS], known)
+
+    def _parent(self, key: int) -> int:
+        """What becomes of a class. One that a side lacks was either added by the other, or added and undone."""
+        parents = {side: lineage[key].parent for side, lineage in self._lineages.items() if key in lineage}
+        changed = [side for side in Side if self._divergence.changed(side, Topic.CLASS, [key])]
+        if len(parents) == 1:
+            ((side, parent),) = parents.items()
+            if changed != [side.other]:
+                return parent
+            parents[side.other] = DELETED
+        if parents[Side.OURS] == parents[Side.THEIRS]:
+            return parents[Side.OURS]
+        keeper = next((side for side in Side if parents[side] == key), None)
+        if len(changed) == 1:
+            if not (keeper and self._is_deleted(parents[changed[0]]) and self._has_new_paint(keeper, key)):
+                return parents[changed[0]]
+        elif keeper and not changed:  # a merge matched it by name, or kept it
+            return key if parents[keeper.other] == DELETED else parents[keeper.other]
+        self._divergence.settle(Topic.CLASS, key)
+        versions = {side: Version(self._fate(side, key, parent)) for side, parent in parents.items()}
+        summary = f"The class {self._present[keeper][key].name!r}" if keeper else "A class that both sides removed"
+        subject = (Topic.CLASS, key)
+        return parents[self._chooser.choose(Kind.CLASS, subject, summary, versions, meanwhile=keeper or Side.OURS)]
+
+    def _is_deleted(self, key: int) -> bool:
+        """Whether a class was deleted on some side, or merged into one that was."""
+        for lineage in self._lineages.values():
+            last = key
+            while last in lineage and lineage[last].parent != last:
+                last = lineage[last].parent
+            if last == DELETED:
+                return True
+        return False
+
+    def _fate(self, side: Side, key: int, parent: int) -> str:
+        if parent == key:
+            return "kept, with its paint"
+        into = self._present[side].get(parent)
+        return f"merged into {into.name!r}" if into else "deleted"
+
+    def _has_new_paint(self, side: Side, key: int) -> bool:
+        now, class_id = self._sides[side], self._present[side][key].id
+        for index in now.contents.paint:
+            if self._divergence.paint_changes(side, index):
+                layers = now.strokes(index), now.accepted_labels(index)
+                touches = self._divergence.touches(side, index)
+                if any(np.any((layer == class_id) & (each > 0)) for layer, each in zip(layers, touches, strict=True)):
+                    return True
+        return False
+
+    def _members(self, side: Side, key: int) -> list[int]:
+        """The keys of the side's classes that become one class with this one."""
+        subset, present = self._groups.subset(key), self._present[side]
+        return sorted(subset & present.keys(), key=lambda each: (self._parents[each] != each, present[each].id))
+
+    def _kept(self, side: Side) -> list[int]:
+        """One key for each merged class that the side has."""
+        keys = (key for key in self._present[side] if not self._groups.connected(key, DELETED))
+        return [key for key in keys if self._members(side, key)[0] == key]
+
+    def _name(self, key: int) -> str:
+        """The name that a class will have, unless it is in conflict."""
+        names = {side: self._present[side][keys[0]].name for side in Side if (keys := self._members(side, key))}
+        side = self._divergence.newer(Topic.CLASS_NAME, names.get(Side.OURS), names.get(Side.THEIRS), [key])
+        return names.get(side or Side.OURS) or next(iter(names.values()))
+
+    def _join_by_name(self) -> None:
+        by_name = {self._name(key).casefold(): key for key in self._kept(Side.OURS)}
+        for key in self._kept(Side.THEIRS):
+            if not self._members(Side.OURS, key) and (own := by_name.get(self._name(key).casefold())):
+                self._groups.merge(own, key)
+        by_name = {self._name(key).casefold(): key for key in self._kept(Side.THEIRS)}
+        for key in self._kept(Side.OURS):
+            if not self._members(Side.THEIRS, key) and (other := by_name.get(self._name(key).casefold())):
+                self._groups.merge(key, other)
+
+    def _merged_class(self, key: int) -> LabelClass:
+        """Of one of our classes."""
+        ours = self._present[Side.OURS][key]
+        if not (others := self._members(Side.THEIRS, key)):
+            return ours
+        both = {Side.OURS: ours, Side.THEIRS: self._present[Side.THEIRS][others[0]]}
+        keys, has_objects = [key, others[0]], ours.has_objects or both[Side.THEIRS].has_objects
+        if key not in self._lineages[Side.THEIRS] or others[0] not in self._lineages[Side.OURS]:
+            # Each side added it, or merged it into a class that it added, so neither's colour is a change.
+            named = both[Side.THEIRS if self._parents[key] != key else Side.OURS]
+            return replace(named, id=ours.id, has_objects=has_objects)
+        if self._parents[key] != key and self._parents[others[0]] == others[0]:
+            return replace(both[Side.THEIRS], id=ours.id)
+
+        def side_of(topic: Topic, field: str) -> LabelClass:
+            values = {side: getattr(each, field) or None for side, each in both.items()}
+            summary = f"The {field} of the class {ours.name!r}"
+            return both[self._chooser.side_of_value(Kind.CLASS, topic, summary, values, subjects=keys)]
+
+        name, colour = side_of(Topic.CLASS_NAME, "name").name, side_of(Topic.CLASS_COLOUR, "colour").colour
+        return LabelClass(ours.id, name, colour, side_of(Topic.CLASS_HAS_OBJECTS, "has_objects").has_objects)
+
+    def _merged_record(self, ours: ClassRecord, theirs: ClassRecord, known: Mapping[int, Descent]) -> ClassRecord:
+        classes = {key: self._merged_class(key) for key in self._kept(Side.OURS)}
+        taken = {each.id for each in ours.classes}
+        unused = (i for i in count(1) if i not in taken | {255, *(each.id for each in theirs.classes)})
+        for key in self._kept(Side.THEIRS):
+            if not self._members(Side.OURS, key):
+                classes[key] = added = self._present[Side.THEIRS][key]
+                if added.id in taken:
+                    classes[key] = replace(added, id=next(unused))
+                    self.notes.append(f"The class {added.name!r} has id {classes[key].id}, as {added.id} was taken.")
+                taken.add(classes[key].id)
+        if len(classes) > MAX_CLASSES:
+            raise LabelPropError(f"Merged, there would be {len(classes):,} classes. The limit is {MAX_CLASSES:,}.")
+        self._make_names_distinct(classes)
+        roots = {self._groups[key]: key for key in classes}
+        self._ids = {root: classes[key].id for root, key in roots.items()}
+        lineage = tuple(
+            Descent(key, key, classes[key].id)
+            if key in classes
+            else Descent(key, self._heir(key, roots), entry.class_id)
+            for key, entry in known.items()
+        )
+        gone = {old: new for old, new in self.ids(Side.OURS).items() if old != new}
+        fixed = self._divergence.newer(Topic.CLASSES_FIXED, ours.is_fixed or None, theirs.is_fixed or None)
+        return replace(
+            ours,
+            classes=tuple(classes.values()),
+            locked=ours.locked - gone.keys(),
+            hidden=ours.hidden - gone.keys(),
+            merges=(*ours.merges, *gone.items()),
+            is_fixed=(theirs if fixed is Side.THEIRS else ours).is_fixed,
+            lineage=ours.lineage if set(lineage) == set(self._lineages[Side.OURS].values()) else lineage,
+        )
+
+    def _heir(self, key: int, roots: Mapping[int, int]) -> int:
+        """The parent of a class that is gone. It is the class that took it, unless that would go round in a circle."""
+        root, last, seen = roots.get(self._groups[key], DELETED), key, {key}
+        while last != root:
+            if (last := self._parents.get(last, key)) in seen:
+                return root
+            seen.add(last)
+        return self._parents[key]
+
+    def _make_names_distinct(self, classes: dict[int, LabelClass]) -> None:
+        """The sides may have given one name to two classes that both have."""
+        names: set[str] = set()
+        for key, each in classes.items():
+            candidates = (each.name if n == 1 else f"{each.name} ({n})" for n in count(1))
+            name = next(name for name in candidates if name.casefold() not in names)
+            names.add(name.casefold())
+            if name != each.name:
+                classes[key] = replace(each, name=name)
+                self._divergence.settle(Topic.CLASS_NAME, key)
+                self.notes.append(f"Two classes were called {each.name!r}. The one with id {each.id} is now {name!r}.")
+
+    def ids(self, side: Side) -> dict[int, int]:
+        """The merged ids of a side's classes, or VOID, by their ids there."""
+        return {each.id: self._ids.get(self._groups[key], VOID) for key, each in self._present[side].items()}
+
+    def restored(self, side: Side) -> frozenset[int]:
+        """The ids of the merged classes that this side had deleted, or merged into others."""
+        known = {self._ids.get(self._groups[key], VOID) for key in self._lineages[side]}
+        return frozenset(known - {VOID, *self.ids(side).values()})
