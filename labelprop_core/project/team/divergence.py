@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..records import Contents, Key, new_id
+from ..records import Key, new_id
+from ..snapshot import Snapshot
 from .journal import GENERAL, Entry, Topic, Touches, first_paint, pack, unpack
 
 
@@ -23,12 +24,17 @@ class Side(StrEnum):
 class Divergence:
     """The journal entries that only one side has, and those that the merge adds."""
 
-    def __init__(self, ours: Contents, theirs: Contents) -> None:
-        self._contents = {Side.OURS: ours, Side.THEIRS: theirs}
+    def __init__(self, ours: Snapshot, theirs: Snapshot) -> None:
+        self._sides = {Side.OURS: ours, Side.THEIRS: theirs}
         self._own = defaultdict[tuple[Side, int, int, int], list[Entry]](list)
         self._missing: dict[int, list[Entry]] = {}  # by frame, those that our journal lacks
         self._added = defaultdict[int, list[Entry]](list)
-        for index in {*ours.journal, *ours.paint, *theirs.journal, *theirs.paint}:
+        states = [
+            {(i, now.contents.journal.get(i), paint.stamp) for i, paint in now.contents.paint.items()}
+            | now.contents.journal.items()
+            for now in (ours, theirs)
+        ]
+        for index in {state[0] for state in states[0] ^ states[1]}:
             entries = {side: self.entries(side, index) for side in Side}
             ids = {side: {entry.id for entry in entries[side]} for side in Side}
             own = {side: [entry for entry in entries[side] if entry.id not in ids[side.other]] for side in Side}
@@ -39,9 +45,8 @@ class Divergence:
 
     def entries(self, side: Side, index: int = GENERAL) -> list[Entry]:
         """All that a side's journal holds for a frame, oldest first."""
-        contents = self._contents[side]
-        journal = contents.journal.get(index, b"")
-        return [*unpack(journal), *first_paint(journal, contents.paint.get(index))]
+        now = self._sides[side]
+        return [*unpack(now.contents.journal.get(index, b"")), *first_paint(now, index)]
 
     def changed(self, side: Side, topic: Topic, subjects: Iterable[int] = (0,), index: int = GENERAL) -> bool:
         """Whether the side has changed a value, and not changed it back."""
@@ -72,10 +77,9 @@ class Divergence:
 
     def touches(self, side: Side, index: int) -> Touches:
         """The pixels that the side changed, each with what it was before the first of those changes."""
-        size = self._contents[side].source.size
-        touches = np.zeros((2, *size), np.uint8)
+        touches = np.zeros((2, *self._sides[side].source.size), np.uint8)
         for entry in reversed(self.paint_changes(side, index)):
-            box, planes = entry.touches(size)
+            box, planes = entry.touches()
             np.copyto(touches[box], planes, where=planes > 0)
         return touches
 

@@ -15,7 +15,7 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
-from ...labels.arrays import UNTOUCHED, VOID, Mask, Size
+from ...labels.arrays import UNTOUCHED, VOID, Labels
 from .. import codec, object_codec
 from ..records import ClassRecord, Comment, CutEdits, Key, Merges, ObjectRecord, Paint, new_id
 from .lineage import class_keys, lineage_of, token
@@ -63,12 +63,10 @@ class Entry(NamedTuple):
     subject: int  # a class's key, or an object's or a comment's id; 0 on a frame
     before: int
     after: int
-    pixels: bytes = b""  # packed `Touches`, unless the frame's paint came or went as a whole
+    pixels: bytes = b""  # packed `Touches`, if it is about paint
 
-    def touches(self, size: Size) -> tuple[tuple[slice, ...], Touches]:
+    def touches(self) -> tuple[tuple[slice, ...], Touches]:
         """A box of the frame's two layers, and what the change did within it."""
-        if not self.pixels:
-            return (slice(None),), np.full((2, *size), WAS_PAINTED if self.before else WAS_BLANK, np.uint8)
         left, top, width, height = _BOX.unpack_from(self.pixels)
         planes = np.frombuffer(zstandard.decompress(self.pixels[_BOX.size :]), np.uint8).reshape(2, height, width)
         return np.s_[:, top : top + height, left : left + width], planes
@@ -92,11 +90,16 @@ def pack_touches(touches: Touches) -> bytes:
     return _BOX.pack(left, top, width, height) + zstandard.compress(box.tobytes(), 1)
 
 
-def first_paint(journal: bytes, paint: Paint | None) -> list[Entry]:
+def _has_paint_entries(now: "Snapshot", index: int) -> bool:
+    return any(entry.topic == Topic.PAINT for entry in unpack(now.contents.journal.get(index, b"")))
+
+
+def first_paint(now: "Snapshot", index: int) -> list[Entry]:
     """The entry that a frame's first paint implies. It is written only later, so that an import reads no pixels."""
-    if paint is None or any(entry.topic == Topic.PAINT for entry in unpack(journal)):
+    if not (paint := now.contents.paint.get(index)) or _has_paint_entries(now, index):
         return []
-    return [Entry(paint.stamp, Topic.PAINT, 0, 0, paint.stamp)]
+    touches = _touches(now, None, paint, now.contents.class_list.merges)
+    return [Entry(paint.stamp, Topic.PAINT, 0, 0, paint.stamp, pack_touches(touches))]
 
 
 def journalled(now: "Snapshot", values: Mapping[Key, Any]) -> Mapping[Key, Any]:
@@ -159,30 +162,29 @@ def _facts(key: Key, record: Any) -> Iterator[tuple[tuple[int, Topic, int], obje
 
 
 def _paint_entries(now: "Snapshot", index: int, old: Paint | None, new: Paint | None, merges: Merges) -> list[Entry]:
-    journal = now.contents.journal.get(index, b"")
     before, after = old.stamp if old else 0, new.stamp if new else 0
-    if before == after or (new and not old and first_paint(journal, new)):
+    if before == after or not (old or _has_paint_entries(now, index)):
         return []
-    pixels = pack_touches(_touches(now, old, new, merges)) if old and new else b""
-    return [*first_paint(journal, old), Entry(new_id(), Topic.PAINT, 0, before, after, pixels)]
+    pixels = pack_touches(_touches(now, old, new, merges))
+    return [*first_paint(now, index), Entry(new_id(), Topic.PAINT, 0, before, after, pixels)]
 
 
-def _touches(now: "Snapshot", old: Paint, new: Paint, merges: Merges) -> Touches:
+def _touches(now: "Snapshot", old: Paint | None, new: Paint | None, merges: Merges) -> Touches:
     size, read = now.source.size, now._store.read
+
+    def labels(paint: Paint | None, name: str, blank: int) -> Labels:
+        if not (paint and (blob := getattr(paint, name))):
+            return np.full(size, blank, np.uint16)
+        return codec.merged(codec.unpack_labels(read(blob), size), merges[paint.merges_seen :], blank)
+
     touches = np.zeros((2, *size), np.uint8)
-    numbers = [object_codec.unpack(read(p.objects.pixels), size) if p.objects else (0, 0) for p in (old, new)]
+    layers = [paint and paint.objects for paint in (old, new)]
+    numbers = [object_codec.unpack(read(each.pixels), size) if each else (0, 0) for each in layers]
     for layer, (name, blank) in enumerate((("strokes", UNTOUCHED), ("accepted", VOID))):
-        blobs = getattr(old, name), getattr(new, name)
-        if any(blobs):
-            was, now_is = (
-                codec.merged(codec.unpack_labels(read(blob), size), merges[paint.merges_seen :], blank)
-                if blob
-                else np.full(size, blank, np.uint16)
-                for paint, blob in zip((old, new), blobs, strict=True)
-            )
-            painted: Mask = was != blank
-            changed = was != now_is
-            if old.objects or new.objects:
+        if getattr(old, name, None) or getattr(new, name, None):
+            was = labels(old, name, blank)
+            painted, changed = was != blank, was != labels(new, name, blank)
+            if any(layers):
                 changed |= painted & (numbers[0][layer] != numbers[1][layer])
             touches[layer] = changed.view(np.uint8) + (changed & painted).view(np.uint8)
     return touches

@@ -117,7 +117,7 @@ class Merge:
         control, merged = control or Control(), self._then
         answers, notes = dict[Conflict, Side | None](), list[str]()
         for done, part in enumerate(self._parts):
-            divergence = Divergence(merged.contents, part.snapshot.contents)
+            divergence = Divergence(merged, part.snapshot)
             chooser = Chooser(part.store.path, divergence, choices)
             share = control.part(done / len(self._parts), (done + 1) / len(self._parts))
             merged = self._with_part(merged, part, divergence, chooser, tuple(answers.items()), notes, share)

@@ -40,15 +40,16 @@ def compare(
     labels, numbers = ({side: pair[part] for side, pair in stacked.items()} for part in (0, 1))
     blank = {side: labels[side] == _BLANK for side in Side}
     was_blank = {side: touches[side] == WAS_BLANK for side in Side}
-    changed = {side: (touches[side] > 0) & ~(was_blank[side] & blank[side]) for side in Side}
+    changed = {side: touches[side] > 0 for side in Side}
     same_class, wins = labels[Side.OURS] == labels[Side.THEIRS], {}
+    restored_here = {side: np.isin(labels[side], list(restored[side.other])) for side in Side}
     for side in Side:
         other = side.other
-        # Paint that was put on a blank pixel cannot have been meant to replace the other side's.
-        alone = changed[side] & ~changed[other] & ~(was_blank[side] & ~blank[other])
-        beside_erasure = changed[side] & was_blank[side] & blank[other]
-        # Sides that changed nothing differ if they share no history there, or one had removed the class.
-        unexplained = ~changed[side] & ~changed[other] & (blank[other] | np.isin(labels[side], list(restored[other])))
+        alone = changed[side] & ~changed[other] & ~restored_here[other]
+        # New paint loses nothing to an erasure that was not aimed at it.
+        beside_erasure = changed[side] & blank[other] & (was_blank[side] | was_blank[other])
+        # Sides that changed nothing differ if one had removed the class, or they were merged with other choices.
+        unexplained = ~changed[other] & (restored_here[side] | (~changed[side] & blank[other]))
         says_more = same_class & (numbers[other] == 0) & (changed[side] | ~changed[other])
         wins[side] = alone | beside_erasure | unexplained | says_more
     differs = ~same_class | (numbers[Side.OURS] != numbers[Side.THEIRS])

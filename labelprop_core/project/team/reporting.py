@@ -109,7 +109,7 @@ def _status(store: Store, counts: _Counts, control: Control) -> Status:
         contents.source.path,
         contents.part,
         len(frames),
-        {state.name.lower(): int(count) for state, count in zip(STATES, states, strict=True)},
+        {state.value: int(count) for state, count in zip(STATES, states, strict=True)},
         sum(index in frames for index in contents.reviews),
         float(np.nanmean(errors)) if np.isfinite(errors).any() else None,
         sum(comment.frame <= last and comment.frames[-1] >= first for comment in now.open_comments),
