@@ -10,12 +10,36 @@ from scipy.cluster.hierarchy import DisjointSet
 from ...labels.arrays import VOID
 from ...labels.classes import MAX_CLASSES, LabelClass
 from ...runtime.errors import LabelPropError
-from ..records import ClassRecord
+from ..records import ClassRecord, new_id
 from ..snapshot import Snapshot
 from .conflicts import Chooser, Kind, Version
 from .divergence import Divergence, Side
-from .journal import Topic
+from .journal import Entry, Topic
 from .lineage import DELETED, Descent, class_keys, lineage_of
+
+
+def _aliases(records: Mapping[Side, ClassRecord], divergence: Divergence) -> DisjointSet:
+    """Sets of keys that stand for one class, because copies each added a class of that name."""
+    keys = {side: lineage_of(record).keys() for side, record in records.items()}
+    aliases = DisjointSet([*keys[Side.OURS], *keys[Side.THEIRS]])
+
+    def join(one: int, other: int) -> None:
+        aliases.add(one)
+        aliases.add(other)
+        if all(len((aliases.subset(one) | aliases.subset(other)) & keys[side]) <= 1 for side in Side):
+            aliases.merge(one, other)
+
+    for entry in (entry for side in Side for entry in divergence.entries(side) if entry.topic == Topic.SAME_CLASS):
+        join(entry.before, entry.after)
+    added = {}
+    for side, record in records.items():
+        by_id = class_keys(record)
+        by_name = {each.name.casefold(): by_id[each.id] for each in record.classes}
+        added[side] = {name: key for name, key in by_name.items() if aliases.subset(key).isdisjoint(keys[side.other])}
+    for name in sorted(added[Side.OURS].keys() & added[Side.THEIRS].keys()):
+        join(*(pair := (added[Side.OURS][name], added[Side.THEIRS][name])))
+        divergence.add(Entry(new_id(), Topic.SAME_CLASS, 0, *pair))
+    return aliases
 
 
 class ClassMerge:
@@ -24,11 +48,15 @@ class ClassMerge:
     def __init__(self, sides: Mapping[Side, Snapshot], divergence: Divergence, chooser: Chooser) -> None:
         self._sides, self._divergence, self._chooser = sides, divergence, chooser
         records = {side: now.contents.class_list for side, now in sides.items()}
-        self._lineages = {side: lineage_of(record) for side, record in records.items()}
+        self._aliases = _aliases(records, divergence)
+        own_keys = {self._aliases[key]: key for key in lineage_of(records[Side.OURS])}
+        self._lineages: dict[Side, dict[int, Descent]] = {}  # with our keys for the classes that both have
         self._present: dict[Side, dict[int, LabelClass]] = {}  # by key, in the list's order
         for side, record in records.items():
-            keys = class_keys(record)
-            self._present[side] = {keys[each.id]: each for each in record.classes}
+            lineage, by_id = lineage_of(record), class_keys(record)
+            keys = {key: own_keys.get(self._aliases[key], key) for key in lineage} | {DELETED: DELETED}
+            self._lineages[side] = {keys[k]: Descent(keys[k], keys[parent], i) for k, parent, i in lineage.values()}
+            self._present[side] = {keys[by_id[each.id]]: each for each in record.classes}
         self.notes: list[str] = []
         known = self._lineages[Side.THEIRS] | self._lineages[Side.OURS]
         self._parents = {key: self._parent(key) for key in known}
@@ -41,7 +69,7 @@ class ClassMerge:
     def _parent(self, key: int) -> int:
         """What becomes of a class. One that a side lacks was either added by the other, or added and undone."""
         parents = {side: lineage[key].parent for side, lineage in self._lineages.items() if key in lineage}
-        changed = [side for side in Side if self._divergence.changed(side, Topic.CLASS, [key])]
+        changed = [side for side in Side if self._divergence.changed(side, Topic.CLASS, self._aliases.subset(key))]
         if len(parents) == 1:
             ((side, parent),) = parents.items()
             if changed != [side.other]:
@@ -51,7 +79,8 @@ class ClassMerge:
             return parents[Side.OURS]
         keeper = next((side for side in Side if parents[side] == key), None)
         if len(changed) == 1:
-            if not (keeper and self._is_deleted(parents[changed[0]]) and self._has_new_paint(keeper, key)):
+            is_deleted = keeper is changed[0].other and self._is_deleted(parents[changed[0]])
+            if not (is_deleted and self._has_new_paint(changed[0].other, key)):
                 return parents[changed[0]]
         elif keeper and not changed:  # a merge matched it by name, or kept it
             return key if parents[keeper.other] == DELETED else parents[keeper.other]
@@ -100,35 +129,34 @@ class ClassMerge:
     def _name(self, key: int) -> str:
         """The name that a class will have, unless it is in conflict."""
         names = {side: self._present[side][keys[0]].name for side in Side if (keys := self._members(side, key))}
-        side = self._divergence.newer(Topic.CLASS_NAME, names.get(Side.OURS), names.get(Side.THEIRS), [key])
+        side = self._divergence.newer(
+            Topic.CLASS_NAME, names.get(Side.OURS), names.get(Side.THEIRS), self._aliases.subset(key)
+        )
         return names.get(side or Side.OURS) or next(iter(names.values()))
 
     def _join_by_name(self) -> None:
-        by_name = {self._name(key).casefold(): key for key in self._kept(Side.OURS)}
-        for key in self._kept(Side.THEIRS):
-            if not self._members(Side.OURS, key) and (own := by_name.get(self._name(key).casefold())):
-                self._groups.merge(own, key)
-        by_name = {self._name(key).casefold(): key for key in self._kept(Side.THEIRS)}
-        for key in self._kept(Side.OURS):
-            if not self._members(Side.THEIRS, key) and (other := by_name.get(self._name(key).casefold())):
-                self._groups.merge(key, other)
+        """A class that one side added joins the one that the other side has given its name."""
+        for side in Side:
+            by_name = {self._name(key).casefold(): key for key in self._kept(side.other)}
+            for key in self._kept(side):
+                if not self._members(side.other, key) and (named := by_name.get(self._name(key).casefold())):
+                    self._groups.merge(named, key)
+                    self._parents[key] = named
+                    self._divergence.settle(Topic.CLASS, key)
 
     def _merged_class(self, key: int) -> LabelClass:
         """Of one of our classes."""
-        ours = self._present[Side.OURS][key]
-        if not (others := self._members(Side.THEIRS, key)):
-            return ours
-        both = {Side.OURS: ours, Side.THEIRS: self._present[Side.THEIRS][others[0]]}
-        keys, has_objects = [key, others[0]], ours.has_objects or both[Side.THEIRS].has_objects
-        if key not in self._lineages[Side.THEIRS] or others[0] not in self._lineages[Side.OURS]:
-            # Each side added it, or merged it into a class that it added, so neither's colour is a change.
-            named = both[Side.THEIRS if self._parents[key] != key else Side.OURS]
-            return replace(named, id=ours.id, has_objects=has_objects)
-        if self._parents[key] != key and self._parents[others[0]] == others[0]:
-            return replace(both[Side.THEIRS], id=ours.id)
+        ours, others = self._present[Side.OURS][key], self._members(Side.THEIRS, key)
+        if key not in others:
+            is_merged_into_theirs = others and self._parents[key] != key
+            return replace(self._present[Side.THEIRS][others[0]], id=ours.id) if is_merged_into_theirs else ours
+        both = {Side.OURS: ours, Side.THEIRS: self._present[Side.THEIRS][key]}
+        keys = [key, *self._aliases.subset(key) - {key}]
 
         def side_of(topic: Topic, field: str) -> LabelClass:
             values = {side: getattr(each, field) or None for side, each in both.items()}
+            if values[Side.OURS] and not any(self._divergence.changed(side, topic, keys) for side in Side):
+                return ours  # each side added the class in its own way
             summary = f"The {field} of the class {ours.name!r}"
             return both[self._chooser.side_of_value(Kind.CLASS, topic, summary, values, subjects=keys)]
 

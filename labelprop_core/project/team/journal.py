@@ -53,6 +53,11 @@ class Topic(IntEnum):
     RESOLVED = 15
     LABELLER = 16
     FROZEN = 17  # a track edit reached the result of a reviewed frame
+    SAME_CLASS = 18  # a merge matched the classes with the keys `before` and `after` by their names
+
+
+# These belong to something else, and its coming or going is no change to them.
+_ATTRIBUTES = (Topic.ROLE, Topic.CLASS_NAME, Topic.CLASS_COLOUR, Topic.CLASS_HAS_OBJECTS)
 
 
 class Entry(NamedTuple):
@@ -122,7 +127,7 @@ def journalled(now: "Snapshot", values: Mapping[Key, Any]) -> Mapping[Key, Any]:
         after.update(_facts(key, new))
     for fact in {**before, **after}:
         index, topic, subject = fact
-        if before.get(fact) != after.get(fact) and (topic != Topic.ROLE or (fact in before and fact in after)):
+        if before.get(fact) != after.get(fact) and (topic not in _ATTRIBUTES or (fact in before and fact in after)):
             added[index].append(Entry(new_id(), topic, subject, token(before.get(fact)), token(after.get(fact))))
     journals: dict[Key, Any] = {
         ("journal", i): contents.journal.get(i, b"") + pack(new) for i, new in added.items() if new

@@ -17,7 +17,8 @@ def copy_of(project, name):
 def merge(project, *others, take=None, join_objects=False):
     """Returns the conflicts."""
     with plan_merge(project, [other.path for other in others], take=take, join_objects=join_objects) as plan:
-        plan.apply()
+        if not plan.unresolved:
+            plan.apply()
         return plan.conflicts
 
 
