@@ -11,7 +11,7 @@ from ...labels.arrays import UNTOUCHED, VOID, Mask
 from .. import codec
 from ..document import Document
 from ..paint_layers import PaintLayers
-from ..records import Key, Paint, Role, new_id
+from ..records import Key, Role, new_id
 from . import pixels
 from .conflicts import Chooser, FrameView, Kind, Version
 from .divergence import Divergence, Side
@@ -104,8 +104,9 @@ class FrameMerge:
         ours, theirs = layers[Side.OURS], layers[Side.THEIRS]
         touches = {side: divergence.touches(side, index) for side in Side}
         taken, disputed = pixels.compare(layers, touches, {side: each.restored for side, each in self._sides.items()})
-        merged, role = pixels.combined(ours, theirs, taken), self._role()
-        shown = pixels.shown(disputed, merged, role in (Role.KEYFRAME, Role.SPARSE))
+        merged = pixels.combined(ours, theirs, taken)
+        role = self._role(layers, merged)
+        shown = pixels.shown(disputed, merged, any(each.now.is_keyframe(index) for each in self._sides.values()))
 
         def alters() -> bool:
             side = self._reviewer or Side.OURS
@@ -125,8 +126,9 @@ class FrameMerge:
             contested = pixels.differences(ours, theirs) if whole else disputed
             divergence.settle(Topic.PAINT, index=index, pixels=pack_touches(contested * np.uint8(WAS_PAINTED)))
             merged = pixels.combined(ours, theirs, taken | (disputed & (chosen is Side.THEIRS)))
+            role = self._role(layers, merged)
         if whole:
-            merged, role = layers[whole], paint.role if (paint := self._paint[whole]) else role
+            merged, role = layers[whole], paint.role if (paint := self._paint[whole]) else None
             divergence.settle(Topic.ROLE, index=index)
         self._store_paint(layers, merged, role)
 
@@ -137,17 +139,25 @@ class FrameMerge:
         class_list = self._sides[Side.OURS].class_list
         return ", ".join("erased" if i == VOID else class_list.by_id(i).name for i in ids[np.argsort(-areas)[:3]])
 
+    def _has_deleted(self, side: Side) -> bool:
+        """Whether the side removed all of the paint that both once had."""
+        changes = self._divergence.paint_changes(side, self._index)
+        return not self._paint[side] and any(not entry.after for entry in changes) and bool(changes[0].before)
+
     def _remover(self) -> Side | None:
         """The side that deleted a keyframe on which the other went on working."""
-        for side in Side:
-            changes, kept = self._divergence.paint_changes(side, self._index), self._paint[side.other]
-            if not self._paint[side] and changes and changes[0].before and kept and kept.role is Role.KEYFRAME:
+        for side in filter(self._has_deleted, Side):
+            if (kept := self._paint[side.other]) and kept.role is Role.KEYFRAME:
                 return side if self._divergence.paint_changes(side.other, self._index) else None
         return None
 
-    def _role(self) -> Role:
-        """That of the side that changed it, or else the one that says most about the frame."""
+    def _role(self, layers: Mapping[Side, PaintLayers], merged: PaintLayers) -> Role | None:
+        """That of the side that changed it, or else the one that says most about the frame. None if no paint remains."""
         index, roles = self._index, {side: paint.role for side, paint in self._paint.items() if paint}
+        if pixels.is_blank(merged):  # a keyframe may be all void on purpose
+            removed = any(not self._paint[side] and self._divergence.paint_changes(side, index) for side in Side)
+            if removed or not any(pixels.is_blank(layers[side]) for side in roles):
+                return None
         changed = [side for side in roles if self._divergence.changed(side, Topic.ROLE, index=index)]
         begun = [side for side in roles if any(not e.before for e in self._divergence.paint_changes(side, index))]
         if len(deciding := {*changed, *begun}) == 1:
@@ -156,17 +166,17 @@ class FrameMerge:
         rest = (Role.SPARSE, Role.TOUCH_UP) if stays_keyframe else (Role.TOUCH_UP, Role.SPARSE)
         return next(role for role in (Role.KEYFRAME, Role.SCRIBBLED, *rest) if role in roles.values())
 
-    def _is_like(self, side: Side, layers: PaintLayers, merged: PaintLayers, role: Role) -> bool:
+    def _is_like(self, side: Side, layers: PaintLayers, merged: PaintLayers, role: Role | None) -> bool:
         paint = self._paint[side]
-        return (paint is None or paint.role is role) and not pixels.differences(layers, merged).any()
+        return (paint and paint.role) is role and not pixels.differences(layers, merged).any()
 
-    def _store_paint(self, layers: Mapping[Side, PaintLayers], merged: PaintLayers, role: Role) -> None:
+    def _store_paint(self, layers: Mapping[Side, PaintLayers], merged: PaintLayers, role: Role | None) -> None:
         """Paint that is one side's keeps its stamp, so that the results which were made from it stay fresh."""
         like = next((side for side in Side if self._is_like(side, layers[side], merged, role)), None)
         ours, own = self._paint[Side.OURS], self._sides[Side.OURS]
         if like is Side.OURS and not (ours and (own.renumbers(ours.objects) or own.reclasses(ours.objects))):
             return
-        if not (kept := pixels.without_blank_layers(merged)):
+        if role is None:
             self.values["paint", self._index] = None
             return
         present = [paint for paint in self._paint.values() if paint]
@@ -175,7 +185,7 @@ class FrameMerge:
             is_reused = like is Side.THEIRS and ours and ours.stamp == original.stamp and ours.role is role
             latest = original
             stamp = stamp if is_reused or self._sides[like].reclasses(original.objects) else original.stamp
-        paint: Paint = kept.packed(self._document, role)
+        paint = pixels.without_blank_layers(merged).packed(self._document, role)
         seen = len(own.class_list.merges)
         objects = paint.objects and replace(paint.objects, merges_seen=seen)
         self.values["paint", self._index] = replace(

@@ -68,11 +68,13 @@ def shown(disputed: LayerMask, merged: PaintLayers, is_keyframe: bool) -> Mask:
     return cast(Mask, disputed[0] | (disputed[1] & (merged.strokes == UNTOUCHED) & is_keyframe))
 
 
-def without_blank_layers(layers: PaintLayers) -> PaintLayers | None:
-    """As a project stores them, or None if nothing is painted."""
+def is_blank(layers: PaintLayers) -> bool:
+    return not (np.any(layers.strokes != UNTOUCHED) or np.any(layers.accepted != VOID))
+
+
+def without_blank_layers(layers: PaintLayers) -> PaintLayers:
+    """As a project stores them."""
     has_accepted, has_scribbles = np.any(layers.accepted != VOID), np.any(layers.scribbles != UNTOUCHED)
-    if not (has_accepted or np.any(layers.strokes != UNTOUCHED)):
-        return None
     accepted = (layers.accepted, layers.accepted_numbers) if has_accepted else (None, None)
     scribbles = layers.scribbles if has_scribbles else None
     return PaintLayers(layers.strokes, layers.numbers, *accepted, scribbles, layers.selections)

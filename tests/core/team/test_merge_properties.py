@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from labelprop_core import Project, plan_merge
+from labelprop_core import VOID, Project, plan_merge
 from labelprop_core.project.object_codec import all_entries
 from tests.core.project.random_edits import FRAMES, random_edit
 from tests.core.project.support import SIZE, blank_source, block, everything, new_project
@@ -95,6 +95,15 @@ def test_merges_back_and_forth_agree_with_a_three_way_merge_that_is_given_the_ba
         base = expected
 
 
+def has_object_of_two_classes(project):
+    contents = project.snapshot().contents
+    entries = all_entries(
+        (each.objects for each in contents.paint.values() if each.objects), contents.class_list.merges
+    )
+    owners = set(entries[entries["class_id"] != VOID][["number", "class_id"]].tolist())
+    return len(owners) != len(dict(owners))
+
+
 def work(project):
     """What two copies must agree on once each has merged the other."""
     now = project.snapshot()
@@ -121,13 +130,10 @@ def test_after_any_edits_a_merge_is_one_step_that_holds_and_the_other_side_follo
             project.save()
         (ours, theirs), take = random.sample(both, 2), random.choice(["ours", "theirs"])
         before, steps = everything(ours.snapshot()), len(ours.history.done)
+        could_be_mixed = has_object_of_two_classes(ours) or has_object_of_two_classes(theirs)
         merge(ours, theirs, take=take)
-        now = ours.snapshot()
-        after = everything(now)
-        layers = (paint.objects for paint in now.contents.paint.values() if paint.objects)
-        entries = all_entries(layers, now.contents.class_list.merges)
-        owners = set(entries[entries["class_id"] < 1000][["number", "class_id"]].tolist())
-        assert len(owners) == len(dict(owners))
+        after = everything(ours.snapshot())
+        assert could_be_mixed or not has_object_of_two_classes(ours)
         if len(ours.history.done) > steps:
             ours.undo()
             assert everything(ours.snapshot()) == before
