@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from labelprop.cli import main
-from labelprop_core import VOID, Project, open_source
+from labelprop_core import Project, open_source
 from labelprop_core.labels.classes import default_classes
 from tests.core.project.support import block, complete, timeline
 from tests.labelled import sliding_clip
 from tests.videos import write_images
 
 FRAMES, TRUTH = sliding_clip(7)
-IDS = sorted(set(np.unique(TRUTH).tolist()) - {VOID})
+IDS = sorted(set(np.unique(TRUTH).tolist()) - {255})
 NASTY = "red\x1b[31m\x07\u202e"
 
 
@@ -43,7 +43,7 @@ def test_a_split_video_is_merged_and_propagated_again_where_the_parts_meet(capsy
     assert "propagated again: 3." in capsys.readouterr().out
     with Project.open("clip.labelprop") as project:
         assert timeline(project) == "pKpppKp"
-        assert (project.snapshot().labels(3) == TRUTH[3]).mean() > 0.95
+        assert (project.snapshot().labels(3) == TRUTH[3])[TRUTH[3] != 255].mean() > 0.95
     data = Path("clip.labelprop").read_bytes()
     assert main(["merge", "clip.labelprop", *parts]) == 0
     assert capsys.readouterr().out == "Nothing new to merge.\n"

@@ -152,7 +152,7 @@ class FrameMerge:
         return None
 
     def _role(self, layers: Mapping[Side, PaintLayers], merged: PaintLayers) -> Role | None:
-        """That of the side that changed it, or else the one that says most about the frame. None if no paint remains."""
+        """That of the side that changed it, or else the one that says most. None if no paint remains."""
         index, roles = self._index, {side: paint.role for side, paint in self._paint.items() if paint}
         if pixels.is_blank(merged):  # a keyframe may be all void on purpose
             removed = any(not self._paint[side] and self._divergence.paint_changes(side, index) for side in Side)
@@ -214,7 +214,7 @@ class FrameMerge:
         self.values |= {("reviews", index): review, ("proposals", index): None}
         if review and side is Side.THEIRS:
             result = self._sides[side].now.contents.results.get(index)
-            self.values["results", index] = result and self._sides[side].inferred(result)
+            self.values["results", index] = result and self._sides[side].result(result)
 
     def _merge_drafts(self) -> None:
         index = self._index
@@ -231,4 +231,4 @@ class FrameMerge:
         summary = "Both sides added a draft"
         side = side or self._chooser.side_of_value(Kind.DRAFT, Topic.DRAFT, summary, stamps, versions, index=index)
         draft = drafts[side]
-        self.values["drafts", index] = draft and self._sides[side].inferred(draft)
+        self.values["drafts", index] = draft and self._sides[side].draft(draft)

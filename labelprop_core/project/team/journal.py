@@ -54,6 +54,7 @@ class Topic(IntEnum):
     LABELLER = 16
     FROZEN = 17  # a track edit reached the result of a reviewed frame
     SAME_CLASS = 18  # a merge matched the classes with the keys `before` and `after` by their names
+    CLEAN_UP = 19
 
 
 # These belong to something else, and its coming or going is no change to them.
@@ -142,6 +143,8 @@ def _facts(key: Key, record: Any) -> Iterator[tuple[tuple[int, Topic, int], obje
         return
     if isinstance(record, Paint):
         yield (index, Topic.ROLE, 0), record.role.value
+    elif name == "results":
+        yield (index, Topic.CLEAN_UP, 0), record.clean_up
     elif name == "reviews":
         yield (index, Topic.REVIEW, 0), record.id
     elif name == "drafts":

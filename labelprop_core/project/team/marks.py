@@ -91,7 +91,7 @@ def merged_labeller(sides: Mapping[Side, Translation], chooser: Chooser) -> dict
     if chooser.side_of_value(Kind.LABELLER, Topic.LABELLER, "The labeller", identities, versions) is Side.OURS:
         return {}
     theirs = sides[Side.THEIRS]
-    return {LABELLER: relocated(records[Side.THEIRS], theirs.store.path, theirs.target.path)}
+    return {LABELLER: relocated(theirs.labeller(), theirs.store.path, theirs.target.path)}
 
 
 def merged_activity(ours: Contents, theirs: Contents) -> dict[Key, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from ...runtime.control import Control
 from ...runtime.errors import LabelPropError
@@ -13,7 +13,7 @@ from ..document import Document
 from ..errors import NotSaved, SourceChanged
 from ..history import Step
 from ..layout import Layout
-from ..records import CLASSES, CUT_EDITS, FOUND_CUTS, Contents, Key, blobs_of
+from ..records import CLASSES, CUT_EDITS, FOUND_CUTS, blobs_of
 from ..snapshot import Snapshot
 from ..store import Store
 from . import marks
@@ -124,11 +124,6 @@ class Merge:
             answers |= chooser.conflicts
         self._merged, self.choices, self.notes = merged, answers, notes
 
-    def _snapshot(self, contents: Contents, values: Mapping[Key, Any]) -> Snapshot:
-        contents = contents.copy()
-        contents.update(values)
-        return Snapshot(self._document.source, self._document.store, contents, Layout(contents))
-
     def _with_part(
         self,
         ours: Snapshot,
@@ -170,7 +165,7 @@ class Merge:
             values |= FrameMerge(index, sides, divergence, chooser, self._document).values
         # Their digests spare us decoding those frames.
         values |= {("frames", i): frame for i, frame in theirs.contents.frames.items() if i not in ours.contents.frames}
-        merged = self._snapshot(ours.contents, values | divergence.journals())
+        merged = ours.after(values | divergence.journals())
         name = part.store.path.name
         notes += classes.notes
         if objects.joined:
@@ -179,7 +174,7 @@ class Merge:
             e.frame.digest for e in ours.contents.detached
         }:
             notes.append(f"{name} has work on pictures that the source lacks. That work stays there.")
-        return self._snapshot(merged.contents, merged_results(merged, sides, control.part(0.8, 1)))
+        return merged.after(merged_results(merged, sides, divergence, control.part(0.8, 1)))
 
     def apply(self) -> bool:
         """Make the merge one undo step. Returns whether the parts brought any work.

@@ -4,51 +4,49 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ...labels.arrays import VOID
 from ...runtime.control import Control
-from ..layout import Layout
 from ..records import NO_LONGER_VALID, Key
 from ..snapshot import Snapshot
-from .divergence import Side
+from .divergence import Divergence, Side
+from .journal import Topic
 from .translation import Translation
 
 
-def merged_results(merged: Snapshot, sides: Mapping[Side, Translation], control: Control) -> dict[Key, Any]:
+def merged_results(
+    merged: Snapshot, sides: Mapping[Side, Translation], divergence: Divergence, control: Control
+) -> dict[Key, Any]:
     """Theirs, where it is fresh in the `merged` project and ours is not, or we have none. Reviews bring their own."""
-    ours, theirs = sides[Side.OURS], sides[Side.THEIRS]
-    bases = {side: _translated_layout(each) for side, each in sides.items()}
+    layouts = {side: each.layout() for side, each in sides.items()}
 
     def stays_fresh(side: Side, index: int) -> bool:
-        is_fresh = sides[side].now.is_fresh(index) and not sides[side].restored
-        return (
-            is_fresh
-            and not sides[side].now.is_keyframe(index)
-            and merged.would_be_fresh(index, bases[side].basis(index))
-        )
+        now, layout = sides[side].now, layouts[side]
+        if sides[side].restored or index in layout.keyframe_set:
+            return False
+        was_fresh = now.would_be_fresh(index, now.contents.results[index].basis)
+        return was_fresh and merged.would_be_fresh(index, layout.basis(index))
 
     values: dict[Key, Any] = {}
-    frames = sorted({*ours.now.contents.results, *theirs.now.contents.results})
+    frames = sorted({index for each in sides.values() for index in each.now.contents.results})
     for done, index in enumerate(frames):
         control.advance_to(done / len(frames))
-        own, other = merged.contents.results.get(index), theirs.now.contents.results.get(index)
-        if own and own is ours.now.contents.results.get(index):
-            values["results", index] = own = ours.inferred(own)
+        results = {side: result for side in Side if (result := sides[side].now.contents.results.get(index))}
+        if (own := results.get(Side.OURS)) and own is merged.contents.results.get(index):
+            values["results", index] = own = sides[Side.OURS].result(own)
         if merged.is_reviewed(index) or merged.is_keyframe(index):
             continue
-        if own and stays_fresh(Side.OURS, index):
-            basis = merged.layout.basis(index)
-            values["results", index] = own if own.basis == basis else replace(own, basis=basis)
-        elif other and stays_fresh(Side.THEIRS, index):
-            values["results", index] = replace(theirs.inferred(other), basis=merged.layout.basis(index))
-        elif other and not own and merged.layout.has_paint_for(index):
-            values["results", index] = replace(theirs.inferred(other), basis=NO_LONGER_VALID)
-        elif own and ours.restored and merged.is_fresh(index):
-            values["results", index] = replace(own, basis=NO_LONGER_VALID)
+        # A clean-up is the annotator's work, and new results inherit it, so a result without it is of no use.
+        clean_ups = [results[side].clean_up if side in results else None for side in Side]
+        cleaner = divergence.newer(Topic.CLEAN_UP, clean_ups[0], clean_ups[1], index=index) or Side.OURS
+        clean_up = clean_ups[cleaner is Side.THEIRS]
+        usable = [side for side, result in results.items() if result.clean_up == clean_up]
+        fresh = next((side for side in usable if stays_fresh(side, index)), None)
+        side = fresh or next(iter(usable or results))
+        if own and side is Side.OURS:
+            is_wrongly_fresh = side not in usable or sides[side].restored
+            basis = merged.layout.basis(index) if fresh else NO_LONGER_VALID if is_wrongly_fresh else own.basis
+            if (basis, clean_up) != (own.basis, own.clean_up):
+                values["results", index] = replace(own, basis=basis, clean_up=clean_up)
+        elif fresh or merged.can_label(index):
+            basis = merged.layout.basis(index) if fresh else NO_LONGER_VALID
+            values["results", index] = replace(sides[side].result(results[side]), basis=basis, clean_up=clean_up)
     return values
-
-
-def _translated_layout(side: Translation) -> Layout:
-    """The side's layout, whose bases name the classes with objects by their merged ids."""
-    layout = Layout(side.now.contents)
-    layout.object_classes = frozenset(side.class_ids[i] for i in layout.object_classes) - {VOID}
-    return layout

@@ -3,21 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
-from ...labels.arrays import UNTOUCHED, VOID, Labels
+from ...labels.arrays import MAX_CLASS_ID, UNTOUCHED, VOID, Labels
 from ...labels.objects import MAX_OBJECT, ObjectMap
 from .. import codec, object_codec
+from ..layout import Layout
 from ..paint_layers import PaintLayers
-from ..records import ClassRecord, Draft, ObjectLayer, Result
+from ..records import Blob, ClassRecord, Draft, LabellerRecord, Merges, ObjectLayer, Result
 from ..snapshot import Snapshot
 from ..store import Store
 from .borrowing import borrowed
 from .conflicts import FrameView
-
-Inferred = TypeVar("Inferred", Result, Draft)
 
 
 def _table(values: Mapping[int, int]) -> codec.ClassIds:
@@ -91,31 +89,65 @@ class Translation:
         return self._view(self.now.labels(index), self.now.objects(index))
 
     def view_of_draft(self, index: int) -> FrameView:
-        draft = self.now.contents.drafts[index]
-        labels = codec.result_labels(self.store.read(draft.pixels), self.now.source.size)
-        return self._view(codec.merged(labels, self.now.contents.class_list.merges[draft.merges_seen :]), None)
+        draft = self.now.draft(index)
+        assert draft
+        return self._view(draft.labels, None)
 
-    def inferred(self, record: Inferred) -> Inferred:
-        """A result or a draft. Its pixels are rewritten only if their ids or numbers change."""
-        if self.store is self.target:  # our own classes change by the list of merges
-            changes = self.renumbers(record.objects) or self.reclasses(record.objects)
-            return replace(record, objects=self._objects(record.objects)) if changes else record
-        pending, firsts = self.now.contents.class_list.merges[record.merges_seen :], dict[int, int]()
-        if pending or any(old != new for old, new in self.class_ids.items()):
-            joined = tuple(
-                (old, first) for old, new in self.class_ids.items() if (first := firsts.setdefault(new, old)) != old
-            )
-            result = codec.unpack_result(0, self.store.read(record.pixels), self.now.source.size, pending + joined)
-            pixels = self.target.new_blob(codec.pack_result(replace(result, ids=self._class_table[result.ids])))
-        else:
-            pixels = borrowed(record.pixels, self.store, self.target)
-        seen = len(self.class_list.merges)
-        new = replace(record, pixels=pixels, merges_seen=seen, objects=self._objects(record.objects))
-        if isinstance(new, Result):
-            errors = np.frombuffer(new.class_errors, codec.CLASS_ERROR).copy()
-            errors["id"] = self._class_table[codec.merged(errors["id"], pending)]
-            return replace(new, class_errors=errors.tobytes())
-        return new
+    def _pixels(self, record: Result | Draft) -> Blob:
+        """They are rewritten only if their class ids change."""
+        pending, firsts = self._pending(record.merges_seen), dict[int, int]()
+        if not pending and all(old == new for old, new in self.class_ids.items()):
+            return borrowed(record.pixels, self.store, self.target)
+        alike = ((old, firsts.setdefault(new, old)) for old, new in self.class_ids.items())
+        merges = (*pending, *((old, first) for old, first in alike if old != first))
+        result = codec.unpack_result(0, self.store.read(record.pixels), self.now.source.size, merges)
+        return self.target.new_blob(codec.pack_result(replace(result, ids=self._class_table[result.ids])))
+
+    def _pending(self, merges_seen: int) -> Merges:
+        return self.now.contents.class_list.merges[merges_seen:]
+
+    @property
+    def _is_ours(self) -> bool:
+        """Our own records need no new class ids: the merged list of class merges applies to them on reading."""
+        return self.store is self.target
+
+    def draft(self, draft: Draft) -> Draft:
+        if self._is_ours:
+            return draft
+        return replace(draft, pixels=self._pixels(draft), merges_seen=len(self.class_list.merges))
+
+    def result(self, result: Result) -> Result:
+        if self._is_ours:
+            changes = self.renumbers(result.objects) or self.reclasses(result.objects)
+            return replace(result, objects=self._objects(result.objects)) if changes else result
+        errors = np.frombuffer(result.class_errors, codec.CLASS_ERROR).copy()
+        errors["id"] = self._class_table[codec.merged(errors["id"], self._pending(result.merges_seen))]
+        return replace(
+            result,
+            pixels=self._pixels(result),
+            merges_seen=len(self.class_list.merges),
+            class_errors=errors.tobytes(),
+            objects=self._objects(result.objects),
+        )
+
+    def labeller(self) -> LabellerRecord | None:
+        record = self.now.contents.labeller
+        if record is None or self._is_ours:
+            return record
+        ids = codec.merged(np.array([i for i, _ in record.classes], np.uint16), self._pending(record.merges_seen))
+        classes = tuple(zip(self._class_table[ids].tolist(), (name for _, name in record.classes), strict=True))
+        return replace(record, classes=classes, merges_seen=len(self.class_list.merges))
+
+    def layout(self) -> Layout:
+        """The side's own layout, with bases that compare with the merged project's."""
+        contents, moved = self.now.contents, {old: new for old, new in self.class_ids.items() if old != new}
+        # The ids change all at once, so each goes by way of one that neither list has.
+        spare = (i for i in range(MAX_CLASS_ID, 0, -1) if i not in self.class_ids and i not in moved.values())
+        ways = dict(zip(moved, spare, strict=False))
+        merges = (*contents.class_list.merges, *ways.items(), *((way, moved[old]) for old, way in ways.items()))
+        classes = tuple(replace(each, id=self.class_ids[each.id]) for each in self.now.classes)
+        class_list = ClassRecord(tuple(each for each in classes if each.id != VOID), merges=merges)
+        return Layout(replace(contents, class_list=class_list, labeller=self.labeller()))
 
     def _objects(self, layer: ObjectLayer | None) -> ObjectLayer | None:
         if layer is None:
@@ -132,5 +164,5 @@ class Translation:
             pixels = self.target.new_blob(object_codec.pack(self._number_table[stored], levels))
             entries["stored"] = entries["number"]
         else:
-            pixels = layer.pixels if self.store is self.target else borrowed(layer.pixels, self.store, self.target)
+            pixels = layer.pixels if self._is_ours else borrowed(layer.pixels, self.store, self.target)
         return ObjectLayer(pixels, entries.tobytes(), len(self.class_list.merges))

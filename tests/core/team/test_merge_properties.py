@@ -53,7 +53,7 @@ def test_people_who_paint_apart_never_conflict_and_all_get_each_ones_last_word(s
     random, frames = Random(seed), 2
     first = stack.enter_context(new_project(tmp_path / "0.labelprop", frames))
     people = [first, *(stack.enter_context(copy_of(first, name)) for name in "12")]
-    rows, sent = [range(0, 6), range(6, 12), range(12, 18)], []
+    rows, sent = [range(6), range(6, 12), range(12, 18)], []
     truth = painted(first, frames)
     for step in range(70):
         who = random.randrange(3)
