@@ -257,7 +257,7 @@ class PaintEdits:
             layers.accepted_numbers = shown * (layers.accepted == now.labels(index))
         values["paint", index] = layers.packed(self._document, Role.KEYFRAME)
         if review := now.contents.reviews.get(index):
-            values["reviews", index] = replace(review, is_keyframe=True)
+            values["reviews", index], values["proposals", index] = replace(review, is_keyframe=True), None
         self._document.edit("Accept frame", index, values)
 
     def delete_keyframe(self, index: int) -> None:

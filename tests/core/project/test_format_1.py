@@ -40,6 +40,14 @@ def point_to(source, path):
     (data_folder() / "sources" / source.format_1_fingerprint[:32]).write_bytes(os.fsencode(path))
 
 
+def test_reviewed_frames_of_format_1_are_frozen_with_their_labels(folder):
+    with Project.open(folder / "clip.labelprop") as project:
+        project.set_keyframe(0, halves(1, 300))
+        complete(project, project.update())
+        now = project.snapshot()
+        assert now.reviewed == {1, 2} and 1 in now.flagged and np.array_equal(now.labels(1), halves())
+
+
 def test_a_project_of_format_1_opens_whole_and_can_be_worked_on(folder):
     stroke = block().whole(SIZE)
     with Project.open(folder / "clip.labelprop") as project:

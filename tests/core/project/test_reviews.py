@@ -4,6 +4,7 @@ from random import Random
 import numpy as np
 import pytest
 
+from labelprop_core import export
 from labelprop_core.labels.arrays import UNTOUCHED
 from labelprop_core.media import ArraySource
 from labelprop_core.motion import Footage
@@ -113,6 +114,20 @@ def test_paint_that_is_still_to_be_checked_is_not_settled_by_leaving_an_earlier_
     flagged.leave_proposals([2])
     complete(flagged, flagged.update())
     assert np.array_equal(flagged.snapshot().disputed(2), with_dabs(OTHER_DAB) == 3)
+
+
+def test_accepting_a_flagged_frame_with_objects_keeps_its_review_and_ends_the_dispute(flagged):
+    flagged.set_class_has_objects(2)
+    flagged.paint(0, block(10, 2), 3, number=1)
+    flagged.send_back(range(2, 3), "needs objects")
+    complete(flagged, flagged.update())
+    flagged.set_reviewed([2])
+    flagged.take_proposals([1])
+    flagged.paint(0, OTHER_DAB, 1)
+    complete(flagged, flagged.update())
+    assert 2 in flagged.snapshot().flagged
+    flagged.accept(2)
+    assert 2 in flagged.snapshot().reviewed and 2 not in flagged.snapshot().flagged
 
 
 def test_a_border_that_moves_by_a_pixel_flags_nothing(filled):
@@ -297,11 +312,12 @@ def test_a_locked_class_list_refuses_changes(project):
     assert project.snapshot().keyframes == [0]
 
 
-def test_a_project_that_is_open_elsewhere_opens_for_viewing(filled):
+def test_a_project_that_is_open_elsewhere_opens_for_viewing(filled, tmp_path_factory):
     files = {file: file.read_bytes() for file in filled.path.parent.iterdir()}
     with Project.open(filled.path, blank_source(), or_view=True) as viewer:
         assert viewer.read_only and "viewing" in viewer.notices[0]
         assert everything(viewer.snapshot()) == everything(filled.snapshot())
+        assert export(viewer.snapshot(), tmp_path_factory.mktemp("export"), "png") == 21
         for edit in (lambda: viewer.paint(1, DAB, 3), lambda: viewer.add_comment(1, "x"), viewer.propagate):
             with pytest.raises(LabelPropError, match="not open for editing: it is open in another"):
                 edit()
