@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from labelprop_core import VOID, FrameResult, LabelClass
-from labelprop_core.formats.labelling import FrameState
+from labelprop_core import UNTOUCHED, VOID, FrameResult, LabelClass
+from labelprop_core.formats.labelling import FrameState, Origin
 from labelprop_core.media import ArraySource, Source
 from tests.videos import numbered_frames
 
@@ -37,6 +37,7 @@ class KnownLabelling:
     classes: list = field(default_factory=lambda: CLASSES)
     states: dict = field(default_factory=dict)
     reviewed: tuple = ()
+    origin: Origin = field(default_factory=Origin)
 
     def state(self, index):
         return self.states.get(index, FrameState.PROPAGATED if index else FrameState.PAINTED)
@@ -51,6 +52,18 @@ class KnownLabelling:
 
     def objects(self, index):
         return None
+
+    def strokes(self, index):
+        """A touched-up frame has paint in its first twelve rows."""
+        if self.state(index) != FrameState.TOUCHED_UP:
+            return None
+        return np.where(np.indices(self.source.size)[0] < 12, self.labels(index), np.uint16(UNTOUCHED))
+
+    def stroke_numbers(self, index):
+        return None if self.objects(index) is None else self.objects(index) * (self.strokes(index) != UNTOUCHED)
+
+    def selections(self, index):
+        return np.indices(self.source.size)[0] < 3
 
     def result(self, index):
         """Confidence is 0.6 in the first ten columns and 1 elsewhere. The runner-up is the third class."""

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from statistics import fmean
 from threading import Event
 
-from ..formats.labelling import FrameState
+from ..formats.labelling import KEYFRAME_STATES
 from ..media.wording import some_of
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from .job import ClipJob, open_job
+from .job import open_job
 from .report import Outcome
 from .resuming import EarlierExport, read_manifest, read_notices, write_notices
+from .settings import ClipJob
 
 
 def run_clip(job: ClipJob, cancel: Event | None = None) -> Outcome:
@@ -32,14 +33,15 @@ def run_clip(job: ClipJob, cancel: Event | None = None) -> Outcome:
             if earlier.damaged:
                 notices.append(f"Done again, as these were missing or damaged: {some_of(earlier.damaged)}.")
     frames = read_manifest(job.out)["frames"]
-    errors = {frame["name"]: frame["expected_error"] for frame in frames if frame["state"] != FrameState.PAINTED}
+    errors = {frame["name"]: frame.get("expected_error") for frame in frames if frame["state"] not in KEYFRAME_STATES}
+    known = {name: error for name, error in errors.items() if error is not None}  # an imported export may not say
     return Outcome(
         job.out.name,
         "kept" if up_to_date else "done",
         " ".join(dict.fromkeys(notices)),
         len(frames),
-        round(fmean(errors.values() or [0]), 6),
-        max(errors, key=errors.__getitem__, default=""),
+        round(fmean(known.values() or [0]), 6) if known or not errors else None,
+        max(known, key=known.__getitem__, default=""),
     )
 
 

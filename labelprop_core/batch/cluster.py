@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError, how_to_install
 from .clip import outcome_of, run_clip
-from .job import ClipJob
 from .report import Outcome
+from .settings import ClipJob
 
 if TYPE_CHECKING:
     from distributed import Client

@@ -1,59 +1,27 @@
-"""One clip, from keyframe files to an export."""
+"""One clip, from files of paint and drafts to an export."""
 
 import hashlib
-import re
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
-from ..formats.class_files import read_classes
 from ..formats.exporting import Export
-from ..formats.importing import Masks, read_keyframes, read_strokes
-from ..formats.labelling import FrameState
-from ..formats.legend import Legend
-from ..formats.options import ExportOptions
-from ..formats.table import DEFAULT_FORMAT
-from ..labels.arrays import UNTOUCHED
-from ..labels.by_frame import ByFrame
-from ..labels.objects import ObjectMap
+from ..formats.labelling import FrameState, Origin
+from ..formats.stroke_files import FrameStrokes
+from ..formats.work import Work
 from ..labels.result import FrameResult
-from ..media import Source, open_source
-from ..methods import DEFAULT_METHOD
+from ..media import open_source
 from ..propagation import propagate
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from ..runtime.parallel import parallel_map
-
-
-@dataclass(frozen=True)
-class ClipJob:
-    source: Path
-    keyframes: Path | None
-    out: Path
-    strokes: Path | None = None
-    classes: str | None = None  # a file or a preset
-    method: str = DEFAULT_METHOD
-    cuts: Literal["auto"] | tuple[int, ...] = "auto"
-    format_name: str = DEFAULT_FORMAT
-    options: ExportOptions = field(default_factory=ExportOptions)
-    match_objects: bool = False  # whether each painted frame numbers its objects on its own
-
-
-def parse_cuts(text: str) -> Literal["auto"] | tuple[int, ...]:
-    """From "auto", "none", or the first frames of new shots, such as "120,480"."""
-    word = text.strip().lower()
-    if word in ("auto", "none"):
-        return "auto" if word == "auto" else ()
-    numbers = re.split(r"[\s,;]+", word.strip(",;"))
-    if not all(number.isdecimal() for number in numbers):
-        raise LabelPropError(f"Cuts are auto, none, or frame numbers such as 120,480, not {text!r}")
-    return tuple(map(int, numbers))
+from .evidence import Evidence, read_evidence
+from .settings import ClipJob
 
 
 @dataclass(frozen=True)
@@ -61,114 +29,134 @@ class OpenClipJob:
     """A job whose files have been checked."""
 
     job: ClipJob
-    source: Source
-    keyframes: Masks | None
-    strokes: Masks | None
-    classes: Legend
-
-    @property
-    def _paint(self) -> list[Masks]:
-        return [masks for masks in (self.keyframes, self.strokes) if masks]
-
-    @property
-    def _objects(self) -> ByFrame[ObjectMap]:
-        """The objects of the painted frames. It is empty if the paint has none."""
-        return ByFrame(sorted(index for masks in self._paint for index in masks.objects), self._objects_of)
-
-    def _objects_of(self, index: int) -> ObjectMap:
-        """A stroke without a number keeps the keyframe's object under it, if it keeps the class."""
-        keyframes, strokes = self.keyframes, self.strokes
-        none = np.zeros(self.source.size, np.uint16)
-        under, over = (masks.objects.get(index, none) if masks else none for masks in (keyframes, strokes))
-        if keyframes and strokes and index in keyframes and index in strokes:
-            painted = strokes[index]
-            under = under * ((painted == UNTOUCHED) | (painted == keyframes[index]))
-        return np.where(over > 0, over, under)
-
-    @property
-    def _matches_objects(self) -> bool:
-        return self.job.match_objects or not all(masks.objects_are_linked for masks in self._paint)
+    evidence: Evidence
 
     def digest(self) -> str:
         """Changes with everything that the export depends on."""
-        job = self.job
-        settings = self.source.fingerprint, self.classes, job.method, job.cuts, job.format_name, job.options
-        digest = hashlib.sha256(repr(settings).encode())
-        digest.update(repr([self.source.name(index) for index in range(len(self.source))]).encode())
-        for masks in self._paint:
-            digest.update(repr(list(masks)).encode())
-            for labels in masks.values():
-                digest.update(labels.data)
-        for index, objects in self._objects.items():
-            digest.update(repr((index, self._matches_objects)).encode())
-            digest.update(objects.data)
+        job, source = self.job, self.evidence.source
+        settings = source.fingerprint, job.method, job.cuts, job.format_name, job.options, job.match_objects
+        digest = hashlib.sha256(repr((settings, [source.name(index) for index in range(len(source))])).encode())
+        for piece in self.evidence.contents():
+            digest.update(piece)
         return digest.hexdigest()
+
+    @cached_property
+    def _kept(self) -> frozenset[int]:
+        """The inferred frames of an export to which nothing was added. They keep their labels and their states."""
+        work = self.evidence.work
+        if not work or not self.evidence.is_only_an_export or self._matches_objects:
+            return frozenset()
+        return frozenset(index for index in work.drafts if work.states[index] is not FrameState.STALE)
+
+    @property
+    def _matches_objects(self) -> bool:
+        return bool(self.evidence.objects) and (self.job.match_objects or not self.evidence.objects_are_linked)
 
     def run(self, control: Control, digest: str | None = None) -> None:
         """Propagate, writing each frame as it becomes ready."""
-        job, chosen = self.job, self.job.options.frames_among(len(self.source))
-        if not chosen:
-            raise LabelPropError(f"{job.source} has frames 0 to {len(self.source) - 1}, and none of them was chosen")
-        inputs, with_objects = [masks.place for masks in self._paint], bool(self._objects)
-        if job.match_objects and not with_objects:
+        job, evidence, source = self.job, self.evidence, self.evidence.source
+        if not (chosen := job.options.frames_among(len(source))):
+            raise LabelPropError(f"{job.source} has frames 0 to {len(source) - 1}, and none of them was chosen")
+        with_objects = bool(evidence.object_classes)
+        if job.match_objects and not evidence.objects:
             control.notice("The masks have no objects, so there are none to match.")
         with Export(
-            job.out, self.source, self.classes, job.format_name, job.options, control, inputs, with_objects=with_objects
+            job.out,
+            source,
+            evidence.classes,
+            job.format_name,
+            job.options,
+            control,
+            evidence.places,
+            with_objects=with_objects,
         ) as export:
             split = 1 - export.finishing_share / 3
-            results = self._results(chosen, control.part(0, split))
-
-            def write(result: FrameResult) -> None:
-                export.write(result.index, result, self._state(result))
-
-            with closing(results), closing(parallel_map(write, results)) as written:
+            results = self._results(chosen, export.needs_probabilities, control.part(0, split))
+            with (
+                closing(results),
+                closing(parallel_map(lambda result: self._write(export, result), results)) as written,
+            ):
                 deque(written, maxlen=0)
-            export.finish(control.part(split, 1), digest)
+            export.finish(control.part(split, 1), digest, self._origin(chosen))
 
-    def _results(self, chosen: range, control: Control) -> Generator[FrameResult, None, None]:
+    def _results(self, chosen: range, needs_confidence: bool, control: Control) -> Generator[FrameResult, None, None]:
         """The chosen frames. Work stops with the last of them."""
-        objects = self._objects or None  # a class list alone makes no objects
+        evidence, work = self.evidence, self.evidence.work
+        if work and self._kept:
+            ready = {index for index in self._kept if work.knows_confidence(index) or not needs_confidence}
+            if all(index in ready or index in work.keyframes for index in chosen):
+                for done, index in enumerate(chosen, 1):
+                    yield self._as_exported(work, index)
+                    control.advance_to(done / len(chosen))
+                return
         results = propagate(
-            self.source,
-            self.keyframes,
-            strokes=self.strokes,
-            objects=objects,
-            object_classes=[each.id for each in self.classes if each.has_objects] if objects else None,
-            match_objects=bool(objects) and self._matches_objects,
+            evidence.source,
+            evidence.keyframes,
+            strokes=evidence.strokes,
+            selections=evidence.selections,
+            drafts=evidence.drafts,
+            labeller=evidence.labeller,
+            objects=evidence.objects or None,
+            object_classes=evidence.object_classes,
+            match_objects=self._matches_objects,
             method=self.job.method,
             cuts=self.job.cuts,
             only=chosen,
             control=control,
         )
-        yield from islice(results, len(chosen))
+        for result in islice(results, len(chosen)):
+            yield self._as_exported(work, result.index, result) if work and result.index in self._kept else result
+
+    def _as_exported(self, work: Work, index: int, inferred: FrameResult | None = None) -> FrameResult:
+        """Where the export has no confidence, that of the labels is what `inferred` gives them."""
+        if index in work.keyframes:
+            return FrameResult.certain(index, work.keyframes[index], work.objects.get(index))
+        draft = work.drafts[index]
+        if inferred is None or work.knows_confidence(index):
+            return draft
+        return replace(draft, levels=(inferred.levels * (inferred.ids == draft.labels)).sum(0, np.uint8)[None])
+
+    def _write(self, export: Export, result: FrameResult) -> None:
+        index, evidence, work = result.index, self.evidence, self.evidence.work
+        state = self._state(result)
+        if work and index in self._kept and not export.needs_probabilities:
+            export.write(index, result.labels, state, False, result.objects, work.expected_error(index))
+        else:
+            reviewed = work and index in work.reviewed and index not in evidence.strokes  # painting reopens a frame
+            export.write(index, result, state, bool(reviewed))
+        if state is FrameState.TOUCHED_UP:
+            numbers = evidence.objects.get(index)
+            if numbers is not None and result.objects is not None:  # matching may have given them others
+                numbers = result.objects * (numbers > 0)
+            export.write_strokes(index, FrameStrokes(evidence.strokes[index], numbers, evidence.selections.get(index)))
 
     def _state(self, result: FrameResult) -> FrameState:
-        if self.keyframes and result.index in self.keyframes:
-            return FrameState.PAINTED
-        if self.strokes and result.index in self.strokes:
+        index, evidence, work = result.index, self.evidence, self.evidence.work
+        if index in evidence.strokes and index not in evidence.keyframes:
             return FrameState.TOUCHED_UP
-        return FrameState.PROPAGATED if result.levels[0].any() else FrameState.UNLABELLED
+        if work and (index in work.keyframes or index in self._kept):
+            return work.states[index]
+        if not result.levels[0].any():
+            return FrameState.UNLABELLED
+        was_drafted = work and work.states.get(index) is FrameState.DRAFTED
+        is_drafted = evidence.labeller or index in (evidence.new_drafts or ()) or was_drafted
+        has_paint = evidence.keyframes or evidence.strokes
+        return FrameState.PROPAGATED if has_paint and not is_drafted else FrameState.DRAFTED
+
+    def _origin(self, chosen: range) -> Origin:
+        work, labeller, method = self.evidence.work, self.evidence.labeller, self.job.method
+        earlier = work.origin if work and work.drafts else Origin()
+        if work and self._kept and all(index in self._kept or index in work.keyframes for index in chosen):
+            return earlier
+        origin = replace(earlier, method=method if isinstance(method, str) else None)
+        return replace(origin, labeller_name=labeller.name, labeller_identity=labeller.identity) if labeller else origin
 
 
 @contextmanager
 def open_job(job: ClipJob, control: Control) -> Iterator[OpenClipJob]:
-    """With a class list, the masks may hold no other classes."""
-    if not (job.keyframes or job.strokes):
-        raise LabelPropError("There is nothing to label from. Give --keyframes, --strokes or both.")
-    listed = read_classes(job.classes) if job.classes else None
-    classes, keyframes, strokes = listed, None, None
+    """Every input is checked before anything is written."""
+    if not (job.keyframes or job.strokes or job.drafts or job.labeller):
+        raise LabelPropError("There is nothing to label from. Give --keyframes, --strokes, --drafts or --labeller.")
     with ExitStack() as stack:
         source = stack.enter_context(open_source(job.source, control))
-        if job.keyframes:
-            keyframes = read_keyframes(job.keyframes, source, classes, control, add_unknown=not listed)
-            classes = stack.enter_context(keyframes).classes
-        if job.strokes:
-            strokes = read_strokes(job.strokes, source, classes, control, add_unknown=not listed)
-            classes = stack.enter_context(strokes).classes
-        for masks in filter(None, (keyframes, strokes)):
-            if masks.object_conflict and not job.match_objects:
-                raise LabelPropError(
-                    f"{masks.object_conflict} If each frame is numbered on its own, add --match-objects."
-                )
-        assert classes is not None
-        yield OpenClipJob(job, source, keyframes, strokes, classes)
+        yield OpenClipJob(job, read_evidence(job, source, stack, control))

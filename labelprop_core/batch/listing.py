@@ -12,12 +12,12 @@ from ..formats.table import PRESETS
 from ..formats.text import as_text, parse_json, read_list_file, simplified, table_rows
 from ..methods import METHODS
 from ..runtime.errors import LabelPropError
-from .job import ClipJob, parse_cuts
 from .report import REPORT
+from .settings import ClipJob, parse_cuts
 
-_COLUMNS = {
-    name: name for name in ("name", "source", "keyframes", "strokes", "classes", "method", "cuts", "matchobjects")
-}
+_INPUTS = ("keyframes", "strokes", "drafts", "labeller")
+_COLUMNS = {name: name for name in ("name", "source", *_INPUTS, "classes", "method", "cuts", "matchobjects")}
+_COLUMNS["labeler"] = "labeller"
 _REQUIRED = ("source",)
 _UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|\x00-\x1f]|^\.|[. ]$')
 
@@ -32,7 +32,7 @@ def read_jobs(manifest: Path, defaults: ClipJob) -> list[ClipJob]:
     else:
         rows = table_rows(as_text(data, manifest), manifest, _COLUMNS, _REQUIRED)
     if rows is None:
-        raise LabelPropError(f"{manifest} has no header row with the columns source, and keyframes or strokes")
+        raise LabelPropError(f"{manifest} has no header row with a column called source")
     if not rows:
         raise LabelPropError(f"{manifest} lists no clips")
     jobs = [_job(row, place, manifest.absolute().parent, defaults) for place, row in rows]
@@ -53,15 +53,15 @@ def _json_rows(content: object, manifest: Path) -> Rows:
     if isinstance(content, dict):
         content = {simplified(key): value for key, value in content.items()}.get("clips")
     if not isinstance(content, list) or not all(isinstance(clip, dict) for clip in content):
-        raise LabelPropError(f"{manifest} must hold a list of clips, each with a source, and keyframes or strokes")
+        raise LabelPropError(f"{manifest} must hold a list of clips, each with a source")
 
     def text(value: object) -> str:
         return ",".join(map(str, value)) or "none" if isinstance(value, list) else str(value).strip()
 
-    return [
-        (f"{manifest}, clip {number}", {simplified(k): text(value) for k, value in clip.items() if value is not None})
-        for number, clip in enumerate(content, 1)
-    ]
+    def row(clip: dict[str, object]) -> dict[str, str]:
+        return {_COLUMNS.get(simplified(key), key): text(value) for key, value in clip.items() if value is not None}
+
+    return [(f"{manifest}, clip {number}", row(clip)) for number, clip in enumerate(content, 1)]
 
 
 def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) -> ClipJob:
@@ -70,8 +70,10 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) ->
 
     if not row.get("source"):
         raise LabelPropError(f"{place} has no source")
-    if not (row.get("keyframes") or row.get("strokes")):
-        raise LabelPropError(f"{place} has no keyframes, and no strokes")
+    if not (defaults.labeller or any(map(row.get, _INPUTS))):
+        raise LabelPropError(f"{place} has no keyframes, strokes or drafts, and there is no labeller")
+    if any("\0" in cell for cell in row.values()):
+        raise LabelPropError(f"{place} holds a null character")
     method = row.get("method", "").lower() or defaults.method
     if method not in METHODS:
         raise LabelPropError(f"{place}: there is no method called {method!r}. Choose from {', '.join(METHODS)}.")
@@ -87,6 +89,10 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) ->
         source=located(row["source"]),
         keyframes=located(row["keyframes"]) if row.get("keyframes") else None,
         strokes=located(row["strokes"]) if row.get("strokes") else None,
+        drafts=located(row["drafts"]) if row.get("drafts") else None,
+        labeller=located(row["labeller"])
+        if row.get("labeller")
+        else defaults.labeller and defaults.labeller.absolute(),
         classes=classes,
         method=method,
         cuts=cuts,

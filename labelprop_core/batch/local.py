@@ -13,8 +13,8 @@ from ..runtime.errors import Cancelled, LabelPropError
 from ..runtime.parallel import thread_count
 from ..runtime.process import tune_process
 from .clip import outcome_of, run_clip
-from .job import ClipJob
 from .report import Outcome
+from .settings import ClipJob
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection

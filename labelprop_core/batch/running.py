@@ -6,13 +6,14 @@ from itertools import count
 from pathlib import Path
 
 from ..formats.output import Output, read_ledger
+from ..labellers import load_labeller
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from .cluster import run_on_cluster
-from .job import ClipJob
 from .local import run_locally
 from .report import REPORT, Outcome, ranked, report_csv
 from .resuming import was_edited
+from .settings import ClipJob
 
 
 def run_batch(
@@ -21,6 +22,8 @@ def run_batch(
     """Run every job that has no up-to-date export, and write the report into `out`."""
     if read_ledger(out).keys() - {REPORT}:
         raise LabelPropError(f"{out} holds the export of one clip, which a batch would replace. Choose another folder.")
+    if len(labellers := {job.labeller for job in jobs}) == 1 and (shared := labellers.pop()):
+        load_labeller(shared, control)  # a fault that every clip would have is reported once
     outcomes: list[Outcome] = []
     with Output(out) as output:
         _set_edited_report_aside(out, control)

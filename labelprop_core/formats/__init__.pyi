@@ -1,4 +1,6 @@
 from .class_files import read_classes as read_classes
+from .drafts import Drafts as Drafts
+from .drafts import read_drafts as read_drafts
 from .exporting import StaleFrames as StaleFrames
 from .exporting import chosen_frames as chosen_frames
 from .exporting import export as export
@@ -9,3 +11,5 @@ from .options import ExportOptions as ExportOptions
 from .table import DEFAULT_FORMAT as DEFAULT_FORMAT
 from .table import FORMATS as FORMATS
 from .table import PRESETS as PRESETS
+from .work import Work as Work
+from .work import read_work as read_work

@@ -33,11 +33,13 @@ def is_litter(name: str) -> bool:
 class Bundle:
     """Any thread may read it. Where the top folder holds masks, the folders below it are not part of the bundle."""
 
-    def __init__(self, path: Path, frames: Path | None = None) -> None:
-        """`frames` is the source, which is left out if it is a folder below `path`."""
-        self.path, self._root = path, path
+    def __init__(self, path: Path, frames: Path | None = None, *, as_drafts: bool = False) -> None:
+        """`frames` is the source, which is left out if it is a folder below `path`. In drafts, scores are read."""
+        path = path.parent if path.name == MANIFEST and path.is_file() else path
+        self.path, self._root, self.as_drafts = path, path, as_drafts
         self._frames = frames.resolve() if frames else None
         self.source_name = self._frames and (self._frames.name if self._frames.is_dir() else self._frames.stem)
+        self.source_is_video = bool(self._frames and self._frames.is_file())
         self.json = lru_cache(1)(self._json)  # several readers look at a document in turn
         self._archive: zipfile.ZipFile | None = None
         self._members: dict[PurePosixPath, zipfile.ZipInfo] = {}
@@ -117,6 +119,10 @@ class Bundle:
 
     def describe(self, file: PurePosixPath) -> str:
         return str(self._root / file)
+
+    def has(self, file: PurePosixPath) -> bool:
+        """Whether it can be opened. That holds also for the files beside one that was handed over alone."""
+        return file in self._members if self._archive else os.path.isfile(self._root / file)  # noqa: PTH113 - never raises
 
     @contextmanager
     def open(self, file: PurePosixPath) -> Iterator[IO[bytes]]:

@@ -22,15 +22,15 @@ from ..runtime.parallel import parallel_map
 from .bundle import MANIFEST
 from .encoding import npz, plain_png
 from .images import encode_image, image_suffix
-from .labelling import FrameState, Labelling
+from .labelling import KEYFRAME_STATES, FrameState, Labelling, Origin
 from .legend import BLACK, background_among
-from .manifest import WrittenFrame, check_same_source, write_manifest
+from .manifest import WrittenFrame, check_same_source, outline_checksum, write_manifest
 from .options import ExportOptions
 from .output import Output
+from .stroke_files import FrameStrokes, encode_strokes, stroke_file
 from .table import DEFAULT_FORMAT, FORMATS, load
 from .writers.base import Writer
 
-_KEYFRAMES = (FrameState.PAINTED, FrameState.ACCEPTED)
 _SHARE_FOR_IMAGES = 0.7
 _LOSSES = {
     "shapes": "tells objects apart on each frame, but cannot hold their numbers",
@@ -50,7 +50,7 @@ def chosen_frames(labelling: Labelling, options: ExportOptions) -> list[int]:
     """The frames that an export with these options writes."""
     frames = options.frames_among(len(labelling.source))
     if options.only == "keyframes":
-        return [index for index in frames if labelling.state(index) in _KEYFRAMES]
+        return [index for index in frames if labelling.state(index) in KEYFRAME_STATES]
     return [index for index in frames if options.only == "all" or labelling.is_reviewed(index)]
 
 
@@ -83,9 +83,13 @@ def export(
             else:
                 objects = labelling.objects(index) if with_objects else None
                 job.write(index, labelling.labels(index), state, reviewed, objects)
+            if state in (FrameState.TOUCHED_UP, FrameState.STALE) and (paint := labelling.strokes(index)) is not None:
+                job.write_strokes(
+                    index, FrameStrokes(paint, labelling.stroke_numbers(index), labelling.selections(index))
+                )
 
         _for_each(write, list(states), control.part(0, 1 - job.finishing_share))
-        job.finish(control.part(1 - job.finishing_share, 1))
+        job.finish(control.part(1 - job.finishing_share, 1), origin=labelling.origin)
     for state, remark in (
         (FrameState.STALE, "Exported although stale"),
         (FrameState.UNLABELLED, "Unlabelled, so all void"),
@@ -147,8 +151,9 @@ class Export:
         state: FrameState,
         reviewed: bool = False,
         objects: ObjectMap | None = None,
+        expected_error: float | None = None,
     ) -> None:
-        """Labels, with their `objects`, will do in place of a result unless `needs_probabilities`."""
+        """Labels, with `objects` and `expected_error`, will do for a result unless `needs_probabilities`."""
         options, name = self._options, self._writer.source.name(index)
         ids = frame.ids[: None if options.probabilities else 1] if isinstance(frame, FrameResult) else frame[None]
         if self._background and state != FrameState.UNLABELLED:  # nobody has said that those frames are empty
@@ -164,19 +169,28 @@ class Export:
                 self._output.write(f"confidence/{name}.png", plain_png(frame.confidence_levels))
             if options.probabilities:
                 self._output.write(f"probabilities/{name}.npz", self._distributions(ids, frame.levels))
-        error = frame.expected_error if isinstance(frame, FrameResult) else None
+        error = frame.expected_error if isinstance(frame, FrameResult) else expected_error
         if self._writer.with_objects:
             objects = np.zeros_like(labels) if objects is None else objects * (labels != VOID)
             self._writer.objects.add(index, labels, objects)
-        file = self._writer.write(index, labels, objects if self._writer.with_objects else None)
-        self._written[index] = WrittenFrame(index, state, reviewed, error, file)
+        objects, entry = objects if self._writer.with_objects else None, FORMATS[self._format_name]
+        file = self._writer.write(index, labels, objects)
+        checksum = outline_checksum(labels, objects if entry.objects == "tracks" else None) if entry.is_exact else None
+        self._written[index] = WrittenFrame(index, state, reviewed, error, file, checksum)
+
+    def write_strokes(self, index: int, strokes: FrameStrokes) -> None:
+        """Carry a touched-up frame's paint, so that importing the export can tell it from the frame's other pixels."""
+        if self._background:
+            strokes = strokes._replace(labels=np.where(strokes.labels == VOID, self._background.id, strokes.labels))
+        if self._format_name != "mp4":
+            self._output.write(stroke_file(self._writer.source.name(index)), encode_strokes(strokes))
 
     def _distributions(self, ids: NDArray[np.uint16], levels: NDArray[np.uint8]) -> bytes:
         narrow = all(label_class.id < 255 for label_class in self._writer.classes)
         ids, levels = (np.dstack(list(planes)) for planes in (ids.astype(np.uint8) if narrow else ids, levels))
         return npz(ids=ids, probabilities=levels / np.float32(CERTAIN))
 
-    def finish(self, control: Control, inputs: str | None = None) -> None:
+    def finish(self, control: Control, inputs: str | None = None, origin: Origin | None = None) -> None:
         """`inputs` is a digest of what the labels were made from, for the manifest."""
         writer, source, frames = self._writer, self._writer.source, sorted(self._written)
         images = {i: writer.image_stem(i) + (writer.image_suffix or image_suffix(source, i)) for i in frames}
@@ -189,7 +203,8 @@ class Export:
             )
         packing = 1 - (1 - split) * writer.packing_share
         writer.finish(images, control.part(split, packing))
-        write_manifest(writer, self._format_name, self._options, inputs, map(self._written.__getitem__, frames))
+        written = map(self._written.__getitem__, frames)
+        write_manifest(writer, self._format_name, self._options, origin or Origin(), inputs, written)
         writer.pack(control.part(packing, 1))
         control.advance_to(1)
         self._output.commit()

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import Size
+from ..labels.arrays import VOID, Size
 from ..runtime.errors import LabelPropError
 from .bundle import USUAL_MASKS, Bundle
 from .codes import CodedMask, decode_mask
@@ -40,6 +40,7 @@ class Annotation:
     may_be_stray: bool = False  # whether it is passed over, and not refused, if it matches no frame
     load_objects: Callable[[Size], ObjectKeys] | None = None
     counts_from: int | None = None  # if `frame` is the frame's number as text: the number of the first frame
+    load_scores: Callable[[Size], ObjectKeys] | None = None  # of each pixel's shape, from 1 to 255; 0 is none
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Found:
     drawn: bool = False  # whether the reader draws or decodes them itself, so that they hold the legend's class ids
     numbering: Numbering = Numbering.BY_FRAME
     names: Mapping[str, str] = field(default_factory=dict)  # the frames' NAMEs, for stems that a format made up
+    ground: int = VOID  # if there are scores: the class id of what no shape covers
 
     def among_others(self) -> "Found":
         """The same, where the files of other sources lie among those of this one."""

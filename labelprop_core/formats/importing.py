@@ -46,7 +46,8 @@ def read_keyframes(
     Where the files name their classes, these are matched to `classes` by name. A class that `classes` lacks is added
     if `add_unknown`, and refused otherwise. An unknown colour is always refused.
     """
-    masks = Masks(Path(path), source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=False)
+    bundle = Bundle(Path(path), source.path)
+    masks = Masks(bundle, source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=False)
     if not masks:
         masks.close()
         raise LabelPropError(f"{path} holds no masks")
@@ -65,7 +66,8 @@ def read_strokes(
 
     It needs no keyframes: without `classes`, the result's classes are those that the strokes hold, and may be none.
     """
-    return Masks(Path(path), source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=True)
+    bundle = Bundle(Path(path), source.path)
+    return Masks(bundle, source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=True)
 
 
 class Masks(Mapping[int, Labels]):
@@ -83,7 +85,7 @@ class Masks(Mapping[int, Labels]):
 
     def __init__(
         self,
-        path: Path,
+        bundle: Bundle,
         source: Source,
         classes: Sequence[LabelClass],
         control: Control,
@@ -95,19 +97,20 @@ class Masks(Mapping[int, Labels]):
         self._kept: dict[Annotation, CodedMask] = {}
         given = Legend.of(classes)
         with ExitStack() as stack:
-            self._bundle = bundle = stack.enter_context(closing(Bundle(path, source.path)))
+            self.bundle = stack.enter_context(closing(bundle))
             found = next(filter(None, (load(f"readers.{name}:find")(bundle, given) for name in READERS)), Found([]))
             manifest = None if found.drawn else read_manifest(bundle, [each.file for each in found.annotations])
             own = (manifest and manifest.classes) or found.legend
             self._drawn, self._listed = found.drawn, own or given
-            self._annotations = match_frames(found.annotations, source, manifest.names if manifest else found.names)
-            if self._annotations and not found.drawn:
+            self.annotations = match_frames(found.annotations, source, manifest.names if manifest else found.names)
+            if self.annotations and not found.drawn:
                 self._refuse_frames(source)
             self._meanings, self.classes = interpret(
                 self._survey(control), own, given, add_unknown=add_unknown, as_strokes=as_strokes
             )
+            self.ground = self._meanings.get(found.ground, VOID)  # what a detection is if it is wrong
             objects = ImportedObjects(
-                self._annotations, self.__getitem__, self._size, self.classes, found.numbering, control
+                self.annotations, self.__getitem__, self._size, self.classes, found.numbering, control
             )
             self.objects = ByFrame(objects.frames, objects.read) if objects.frames else {}
             self.objects_are_linked, self.object_conflict = objects.are_linked, objects.conflict
@@ -128,7 +131,7 @@ class Masks(Mapping[int, Labels]):
 
     def _refuse_frames(self, source: Source) -> None:
         """A grey frame would pass for a mask with a class for each level. Frames come together, so one is checked."""
-        index, annotation = next(iter(self._annotations.items()))
+        index, annotation = next(iter(self.annotations.items()))
         mask = annotation.load(self._size, self._as_strokes)
         if len(mask.codes) < _PICTURE_LEVELS or (levels := grey_levels(mask)) is None:
             return
@@ -142,8 +145,8 @@ class Masks(Mapping[int, Labels]):
     def _survey(self, control: Control) -> Survey:
         first_seen: dict[int, Annotation] = {}
         room, lossy = _KEPT_BYTES, False
-        with closing(parallel_map(self._load, self._annotations.values())) as masks:
-            for done, (annotation, mask) in enumerate(zip(self._annotations.values(), masks, strict=True), 1):
+        with closing(parallel_map(self._load, self.annotations.values())) as masks:
+            for done, (annotation, mask) in enumerate(zip(self.annotations.values(), masks, strict=True), 1):
                 control.advance_to(done / len(self))
                 first_seen |= {code: annotation for code in mask.codes.tolist() if code not in first_seen}
                 lossy |= mask.lossy
@@ -151,10 +154,10 @@ class Masks(Mapping[int, Labels]):
                     self._kept[annotation] = mask
                 if len(first_seen) > 4 * MAX_CLASSES:  # sure to be refused, so the rest need not be read
                     break
-        return Survey(str(self._bundle.path), first_seen, lossy, self._drawn, self._load)
+        return Survey(str(self.bundle.path), first_seen, lossy, self._drawn, self._load)
 
     def __getitem__(self, index: int) -> Labels:
-        annotation = self._annotations[index]
+        annotation = self.annotations[index]
         mask = self._load(annotation)
         meanings = {CLEAR: UNTOUCHED if self._as_strokes else VOID} | self._meanings
         if not meanings.keys() >= set(mask.codes.tolist()):
@@ -165,21 +168,26 @@ class Masks(Mapping[int, Labels]):
         return mask.painted_with(values, self._size)
 
     @property
+    def class_ids(self) -> set[int]:
+        """Those that some mask holds."""
+        return set(self._meanings.values()) - {VOID}
+
+    @property
     def place(self) -> Path:
         """Where the first mask is."""
-        return Path(next((self._bundle.describe(a.file) for a in self._annotations.values()), self._bundle.path))
+        return Path(next((self.bundle.describe(a.file) for a in self.annotations.values()), self.bundle.path))
 
     def __contains__(self, index: object) -> bool:
-        return index in self._annotations
+        return index in self.annotations
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._annotations)
+        return iter(self.annotations)
 
     def __len__(self) -> int:
-        return len(self._annotations)
+        return len(self.annotations)
 
     def close(self) -> None:
-        self._bundle.close()
+        self.bundle.close()
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,6 @@
 """Deciding which class each code in a set of masks means. A code that has no sure meaning is refused."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import count
 
@@ -138,6 +138,13 @@ def _is_black_ground(key: int, listed: Legend) -> bool:
     """Whether this is black, and would be read as the background or as void."""
     ids = listed.by_colour[BLACK] if key == code_of(BLACK) else {listed.by_value.get(0)} if key == 0 else set()
     return VOID in ids or any(each.id in ids and is_background(each) for each in listed)
+
+
+def merged_classes(incoming: Iterable[LabelClass], given: Legend, what: str) -> tuple[Legend, dict[int, int]]:
+    """The given classes with the incoming ones that they lack, and the id among those of each incoming class."""
+    added, renumbered = _merged([*incoming], given, {}, add_unknown=True)
+    check_count(len(given) + len(added), what)
+    return given.extended(added), renumbered
 
 
 def _merged(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
 
-from ..labels.arrays import Labels
+from ..labels.arrays import Labels, Mask, Strokes
 from ..labels.classes import LabelClass
 from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
@@ -20,6 +20,9 @@ class FrameState(StrEnum):
     STALE = "stale"
     UNLABELLED = "unlabelled"
     DRAFTED = "drafted"  # it has no paint, and its labels rest on a model's or another tool's
+
+
+KEYFRAME_STATES = (FrameState.PAINTED, FrameState.ACCEPTED)
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,21 @@ class Labelling(Protocol):
     @property
     def classes(self) -> Sequence[LabelClass]: ...
 
+    @property
+    def origin(self) -> Origin: ...
+
     def state(self, index: int) -> FrameState: ...
 
     def is_reviewed(self, index: int) -> bool: ...
+
+    def strokes(self, index: int) -> Strokes | None:
+        """The paint of a frame that is no keyframe, if it has any."""
+
+    def stroke_numbers(self, index: int) -> ObjectMap | None:
+        """The objects that those strokes name."""
+
+    def selections(self, index: int) -> Mask | None:
+        """Those of the strokes' pixels that are exact outlines."""
 
     def labels(self, index: int) -> Labels:
         """The same as `result(index).labels`, but quicker."""

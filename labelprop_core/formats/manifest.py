@@ -3,22 +3,26 @@
 import hashlib
 import json
 import os
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-from ..labels.arrays import VOID
-from ..labels.classes import LabelClass
+import numpy as np
+
+from ..labels.arrays import VOID, Labels, runs_of
+from ..labels.objects import ObjectMap
 from ..media import Source
 from ..runtime.errors import LabelPropError
 from .bundle import MANIFEST, Bundle
 from .found import document_errors
-from .labelling import FrameState
-from .legend import Legend
+from .labelling import FrameState, Origin
+from .legend import Legend, build_legend
 from .options import ExportOptions
 from .writers.base import Writer
 
-_GENERATOR = "LabelProp"
+GENERATOR = "LabelProp"
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +32,7 @@ class WrittenFrame:
     reviewed: bool
     expected_error: float | None
     file: str
+    checksum: int | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,12 @@ class Manifest:
 
 
 def write_manifest(
-    writer: Writer, format_name: str, options: ExportOptions, inputs: str | None, frames: Iterable[WrittenFrame]
+    writer: Writer,
+    format_name: str,
+    options: ExportOptions,
+    origin: Origin,
+    inputs: str | None,
+    frames: Iterable[WrittenFrame],
 ) -> None:
     source = writer.source
 
@@ -50,6 +60,7 @@ def write_manifest(
     def rows() -> Iterator[dict[str, object]]:
         for frame in frames:
             seconds = source.timestamp(frame.index)
+            error = None if frame.expected_error is None else round(frame.expected_error, 6)
             yield {
                 "index": frame.index,
                 "name": source.name(frame.index),
@@ -57,10 +68,11 @@ def write_manifest(
                 "state": frame.state,
                 "reviewed": frame.reviewed,
                 "file": frame.file,
-            } | ({} if frame.expected_error is None else {"expected_error": round(frame.expected_error, 6)})
+            } | _known(expected_error=error, checksum=frame.checksum)
 
+    labeller = _known(name=origin.labeller_name, identity=origin.labeller_identity)
     head = {
-        "generator": _GENERATOR,
+        "generator": GENERATOR,
         "format": format_name,
         "source": source.path.name if source.path else None,
         "source_digests": _source_digests(source),
@@ -69,7 +81,7 @@ def write_manifest(
         "min_confidence": options.min_confidence,
         "void_as_background": options.void_as_background,
         "void": in_files(VOID),
-    } | ({"inputs": inputs} if inputs else {})
+    } | _known(method=origin.method, labeller=labeller or None, inputs=inputs)
     classes = (
         {"id": c.id, "name": c.name, "colour": c.colour} | in_files(c.id) | writer.object_mark(c)
         for c in writer.classes
@@ -83,6 +95,17 @@ def write_manifest(
     writer.output.write_json(MANIFEST, head, {key: map(json.dumps, items) for key, items in lists.items()})
 
 
+def _known(**fields: object) -> dict[str, object]:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def outline_checksum(labels: Labels, objects: ObjectMap | None) -> int:
+    """Changes when a frame's regions do, and not when its classes or objects are only numbered otherwise."""
+    values, lengths = runs_of((labels if objects is None else objects.astype(np.uint32) << 16 | labels).ravel())
+    _, firsts, places = np.unique(values, return_index=True, return_inverse=True)
+    return zlib.crc32(np.stack([firsts[places], lengths]).astype("<u4").tobytes())
+
+
 def _source_digests(source: Source) -> list[str]:
     """Of its content and of its place: a source is the same if it has moved, or if it was changed where it is."""
     place = [hashlib.sha256(os.fsencode(source.path.resolve())).hexdigest()[:32]] if source.path else []
@@ -93,7 +116,7 @@ def check_same_source(folder: Path, source: Source) -> None:
     """Refuse a folder that holds the export of another source."""
     try:
         earlier = json.loads((folder / MANIFEST).read_bytes())
-        if earlier["generator"] != _GENERATOR:
+        if earlier["generator"] != GENERATOR:
             return
         name = earlier["source"]
         if "source_digests" in earlier:
@@ -107,20 +130,28 @@ def check_same_source(folder: Path, source: Source) -> None:
         raise LabelPropError(f"{folder} holds the export of another source{called}. Choose another folder.")
 
 
+def classes_in_manifest(content: dict[str, Any], what: str) -> Legend:
+    """Under their true ids. An export may have none."""
+    rows = [{key: each[key] for key in ("id", "name", "colour")} | {"is_class": True} for each in content["classes"]]
+    checked = build_legend([(what, row) for row in rows], what) if rows else ()
+    return Legend(
+        replace(label_class, name=str(each["name"]), has_objects=bool(each.get("has_objects")))
+        for label_class, each in zip(checked, content["classes"], strict=True)
+    )
+
+
 def read_manifest(bundle: Bundle, masks: Sequence[PurePosixPath]) -> Manifest | None:
     """None unless these masks are an export of ours."""
     file = bundle.nearest(masks[0], MANIFEST) if masks else None
     content = bundle.json(file) if file else None
-    if not file or not isinstance(content, dict) or content.get("generator") != _GENERATOR:
+    if not file or not isinstance(content, dict) or content.get("generator") != GENERATOR:
         return None
     with document_errors(bundle.describe(file), "as a manifest"):
         names = {file.parent / frame["file"]: frame["name"] for frame in content["frames"]}
         if names.keys().isdisjoint(masks):
             return None
         entries = [content["void"] | {"id": VOID}, *content["classes"]]
-        classes = Legend(
-            LabelClass(e["id"], e["name"], tuple(e["colour"]), bool(e.get("has_objects"))) for e in content["classes"]
-        )
+        classes = classes_in_manifest(content, bundle.describe(file))
         classes.by_value = {e["mask_value"]: e["id"] for e in entries if e["mask_value"] is not None}
         classes.by_colour |= {tuple(e["mask_colour"]): {e["id"]} for e in entries if e["mask_colour"]}
         classes.has_colours = True

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 
@@ -23,7 +22,9 @@ __all__ = ["Labeller", "for_classes", "load_labeller"]
 def load_labeller(path: str | PathLike[str], control: Control | None = None) -> Labeller:
     """The labeller in a `.labeller` or `.onnx` file. Raises `LabelPropError` if it is missing or damaged."""
     if Path(path).suffix.lower() == ".onnx":
-        return import_module(".network", __name__).load_network(Path(path))
+        from .network import load_network
+
+        return load_network(Path(path))
     from .learnt import LearntLabeller
 
     return LearntLabeller.load(Path(path))

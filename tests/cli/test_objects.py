@@ -12,8 +12,8 @@ from PIL import Image
 from labelprop.cli import main
 from labelprop_core import LabelPropError, open_source
 from labelprop_core.batch.clip import run_clip
-from labelprop_core.batch.job import ClipJob
 from labelprop_core.batch.listing import read_jobs
+from labelprop_core.batch.settings import ClipJob
 from labelprop_core.formats import read_keyframes
 from tests.labelled import sliding_clip
 from tests.videos import write_images

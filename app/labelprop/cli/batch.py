@@ -12,8 +12,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "manifest",
         type=Path,
         metavar="MANIFEST",
-        help="CSV or JSON with source, and keyframes or strokes, for each clip; perhaps name, classes, method, cuts "
-        "and match_objects",
+        help="CSV or JSON with each clip's source; perhaps keyframes, strokes, drafts, labeller, name, classes, "
+        "method, cuts and match_objects",
     )
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--workers", type=positive, metavar="N", help="clips at a time (default: one for two cores)")
@@ -35,5 +35,6 @@ def run(arguments: Namespace) -> int:
         if outcome.status == "failed":
             print(f"{outcome.name:{width}}  failed: {outcome.message}")
         else:
-            print(f"{outcome.name:{width}}  {outcome.expected_error:14.2%}  {outcome.worst_frame}")
+            error = "unknown" if outcome.expected_error is None else f"{outcome.expected_error:.2%}"
+            print(f"{outcome.name:{width}}  {error:>14}  {outcome.worst_frame}")
     return int(any(outcome.status == "failed" for outcome in outcomes))

@@ -11,7 +11,7 @@ from labelprop_core.methods import DEFAULT_METHOD, METHODS
 from labelprop_core.runtime.errors import LabelPropError
 
 if TYPE_CHECKING:
-    from labelprop_core.batch.job import ClipJob
+    from labelprop_core.batch.settings import ClipJob
 
 
 def positive(text: str) -> int:
@@ -59,6 +59,9 @@ def export_options(arguments: Namespace) -> ExportOptions:
 
 
 def add_job_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--labeller", type=Path, metavar="FILE", help="draft every frame with a .labeller or your own .onnx network"
+    )
     parser.add_argument("--classes", metavar="FILE|PRESET", help=f"a class list, or one of {', '.join(PRESETS)}")
     parser.add_argument(
         "--method",
@@ -84,8 +87,10 @@ def add_job_options(parser: ArgumentParser) -> None:
     add_export_options(parser)
 
 
-def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes: Path | None = None) -> "ClipJob":
-    from labelprop_core.batch.job import ClipJob, parse_cuts
+def job_from(
+    arguments: Namespace, source: Path, keyframes: Path | None, strokes: Path | None = None, drafts: Path | None = None
+) -> "ClipJob":
+    from labelprop_core.batch.settings import ClipJob, parse_cuts
 
     return ClipJob(
         source,
@@ -98,4 +103,6 @@ def job_from(arguments: Namespace, source: Path, keyframes: Path | None, strokes
         arguments.format,
         export_options(arguments),
         arguments.match_objects,
+        drafts,
+        arguments.labeller,
     )

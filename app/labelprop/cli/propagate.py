@@ -15,7 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--keyframes",
         type=Path,
         metavar="DIR",
-        help="masks named after their frames, or a folder, zip, JSON or XML file in an exchange format",
+        help="masks named after their frames, or a folder, zip, JSON or XML file in an exchange format; in an "
+        "export of LabelProp's, each frame keeps its state",
     )
     parser.add_argument(
         "--strokes",
@@ -23,7 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help='masks in which 255, or transparent, is "not touched"; they need no keyframes',
     )
+    parser.add_argument(
+        "--drafts", type=Path, metavar="DIR", help="labels that may be wrong: masks, a model's results or score arrays"
+    )
     add_job_options(parser)
+    parser.epilog = "Any one of --keyframes, --strokes, --drafts and --labeller is enough."
 
 
 def run(arguments: Namespace) -> int:
@@ -31,7 +36,7 @@ def run(arguments: Namespace) -> int:
 
     if arguments.source.suffix.lower() == ".labelprop":
         raise LabelPropError(f"{arguments.source} is a project, not a source. `labelprop export` writes its labels.")
-    job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes)
+    job = job_from(arguments, arguments.source, arguments.keyframes, arguments.strokes, arguments.drafts)
     with progress_bar("Propagating") as control, open_job(job, control.part(0, 0)) as opened:
         opened.run(control)
     return 0

@@ -4,19 +4,23 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...labels.arrays import VOID, Mask, Size
+from ...labels.result import CERTAIN
 from ..codes import CodedMask, RunLengths
 from ..found import Annotation, ObjectKeys
 from ..legend import Legend, build_legend, means_void
 
 Points: TypeAlias = NDArray[np.float64]  # (x, y) in pixels, (n, 2)
 
+_Detection = TypeVar("_Detection")
+
 _ELLIPSE_CORNERS = 180
+_LEAST_SCORE = 0.1  # files for scoring hold hundreds of detections below this
 
 
 class Canvas:
@@ -61,13 +65,23 @@ def drawn_annotation(
     class_ids: Sequence[int],
     keys: Sequence[int] | None,
     ground: int = VOID,
+    levels: Sequence[int] | None = None,
 ) -> Annotation:
-    """`draw` takes a value for each shape and one for what they leave uncovered. It draws classes and objects alike."""
+    """`draw` takes a value for each shape and one for what they leave uncovered: classes, objects or scores."""
 
     def load(size: Size, as_strokes: bool) -> CodedMask:
         return CodedMask.of_ids(draw(class_ids, VOID if as_strokes else ground, size))
 
-    return Annotation(file, frame, what, load, load_objects=None if keys is None else partial(draw, keys, 0))
+    objects, scores = (None if values is None else partial(draw, values, 0) for values in (keys, levels))
+    return Annotation(file, frame, what, load, load_objects=objects, load_scores=scores)
+
+
+def by_score(detections: Sequence[_Detection], scores: Sequence[float]) -> tuple[list[_Detection], list[int]]:
+    """Those worth drawing, the surest last so that it lies on top, and their scores from 0 to 255."""
+    if bad := [score for score in scores if not 0 <= score <= 1]:
+        raise ValueError(f"a score is from 0 to 1, not {bad[0]}")
+    places = sorted((place for place, score in enumerate(scores) if score >= _LEAST_SCORE), key=scores.__getitem__)
+    return [detections[place] for place in places], [round(scores[place] * CERTAIN) for place in places]
 
 
 def mask_of_runs(counts: list[int], size: Size) -> Mask:

@@ -14,13 +14,13 @@ from ...runtime.errors import LabelPropError
 from ..bundle import MAX_DOCUMENT_BYTES, Bundle
 from ..class_documents import parse_yaml
 from ..class_files import CLASS_FILES, parse_classes
-from ..found import Found, ObjectKeys
+from ..found import Found, ObjectKeys, document_errors
 from ..legend import Legend, whole_number
 from ..text import MAX_LIST_BYTES, as_text
 from .folder import has_mask_folder, is_picture_folder
 from .packed import with_ground
 from .shape_objects import Shape, object_keys
-from .shapes import Canvas, Points, drawn_annotation, ids_by_name
+from .shapes import Canvas, Points, by_score, drawn_annotation, ids_by_name
 
 _POLYGON = re.compile(rb"\d+(\.0*)?([ \t]+[01](\.\d*)?(e-\d+)?){6}\b")
 
@@ -29,11 +29,13 @@ class _Line(NamedTuple):
     value: int
     shares: Points  # of the width and the height
     track: int | None
+    score: float | None
 
 
 def find(bundle: Bundle, given: Legend) -> Found | None:
     texts = [file for file in bundle.with_suffix(".txt") if file.name.lower() not in CLASS_FILES]
-    masks = {file.stem for file in bundle.with_suffix(".png") if not is_picture_folder(file.parent)}
+    images = (file for file in bundle.with_suffix(".png") if file.parent.name != "confidence")
+    masks = {file.stem for file in images if not is_picture_folder(file.parent)}
     if has_mask_folder(bundle) or any(file.stem in masks for file in texts):
         return None
     marked = {file for file in texts if _holds_polygons(bundle, file)}
@@ -42,19 +44,24 @@ def find(bundle: Bundle, given: Legend) -> Found | None:
     folders = {file.parent for file in marked}
     # An empty file is a frame without things. At the top, other text lies among them.
     files = [f for f in texts if f in marked or (f.parent in folders and (f.parent.parts or _is_empty(bundle, f)))]
-    lines = {file: [(each.value, each.track) for each in _lines(bundle, file)] for file in files}
+    lines, levels, is_scored = {}, {}, False
+    for file in files:
+        drawn, levels[file] = _drawn_lines(bundle, file)
+        lines[file] = [(each.value, each.track) for each in drawn]
+        is_scored |= levels[file] is not None
     legend, ids = _classes(bundle, files[0], given, {value for each in lines.values() for value, _ in each})
     for file, each in lines.items():
         if unknown := {value for value, _ in each} - ids.keys():
             raise LabelPropError(f"{bundle.describe(file)} holds the class {min(unknown)}, which has no name")
-    legend, ground = with_ground(legend, given)
+    legend, ground = with_ground(legend, given, add=is_scored)
     shapes = [Shape(file, ids[value], track) for file, each in lines.items() for value, track in each]
     keys, numbering = object_keys(shapes, legend, given, shapes_are_things=True)
     annotations = []
     for file, each in lines.items():
         own_ids, draw, what = [ids[value] for value, _ in each], partial(_draw, bundle, file), bundle.describe(file)
-        annotations.append(drawn_annotation(file, file.stem, what, draw, own_ids, keys[file] if keys else None, ground))
-    return Found(annotations, legend, True, numbering)
+        own_keys = keys[file] if keys else None
+        annotations.append(drawn_annotation(file, file.stem, what, draw, own_ids, own_keys, ground, levels[file]))
+    return Found(annotations, legend, True, numbering, ground=ground)
 
 
 def _start(bundle: Bundle, file: PurePosixPath) -> bytes:
@@ -80,11 +87,21 @@ def _lines(bundle: Bundle, file: PurePosixPath) -> Iterator[_Line]:
             track = int(words.pop()) if words[-1].isdecimal() and (len(words) % 2 == 0 or int(words[-1]) > 1) else None
             try:
                 shares = np.array(words[1 : 1 + (len(words) - 1) // 2 * 2], float).reshape(-1, 2)
+                score = float(words[-1]) if len(words) % 2 == 0 else None
             except ValueError as error:
                 raise LabelPropError(f"{place}: {error}") from error
             if len(shares) < 3 or not (abs(shares - 0.5) <= 1).all():
                 raise LabelPropError(f"{place} is no polygon: it needs three corners or more, as shares from 0 to 1")
-            yield _Line(value, shares, track)
+            yield _Line(value, shares, track, score)
+
+
+def _drawn_lines(bundle: Bundle, file: PurePosixPath) -> tuple[list[_Line], list[int] | None]:
+    """In the order of drawing, with their scores from 0 to 255 if they are drafts that have any."""
+    lines = list(_lines(bundle, file))
+    if not bundle.as_drafts or all(line.score is None for line in lines):
+        return lines, None
+    with document_errors(bundle.describe(file), "as YOLO's results"):
+        return by_score(lines, [1 if line.score is None else line.score for line in lines])
 
 
 def _classes(bundle: Bundle, file: PurePosixPath, given: Legend, values: set[int]) -> tuple[Legend, dict[int, int]]:
@@ -103,7 +120,7 @@ def _classes(bundle: Bundle, file: PurePosixPath, given: Legend, values: set[int
 
 
 def _draw(bundle: Bundle, file: PurePosixPath, values: Sequence[int], ground: int, size: Size) -> ObjectKeys:
-    canvas, lines = Canvas(size, ground), list(_lines(bundle, file))
+    canvas, lines = Canvas(size, ground), _drawn_lines(bundle, file)[0]
     if len(lines) != len(values):
         raise LabelPropError(f"{bundle.describe(file)} was changed while it was in use")
     for line, value in zip(lines, values, strict=True):

@@ -11,6 +11,7 @@ from ..legend import Legend
 from .coco import OWN_INFO, Frame, class_of, found_frames
 from .packed import one_sequence, with_ground
 from .shape_objects import Shape
+from .shapes import by_score
 
 _TITLE = "YouTube-VIS"
 
@@ -30,11 +31,14 @@ def find(bundle: Bundle, given: Legend) -> Found | None:
     file, content, video = one_sequence(bundle, videos)
     what = bundle.describe(file)
     with document_errors(what, _TITLE):
-        legend, ground = with_ground(legend_in({"categories": content["categories"]}, what), given)
-        return found_frames([*_frames(file, what, content, video, legend, ground)], legend, given, _TITLE)
+        is_scored = bundle.as_drafts and any("score" in track for track in content["annotations"])
+        legend, ground = with_ground(legend_in({"categories": content["categories"]}, what), given, add=is_scored)
+        return found_frames([*_frames(file, what, content, video, legend, ground, is_scored)], legend, given, _TITLE)
 
 
-def _frames(file: PurePosixPath, what: str, content: Any, video: Any, legend: Legend, ground: int) -> Iterator[Frame]:
+def _frames(
+    file: PurePosixPath, what: str, content: Any, video: Any, legend: Legend, ground: int, is_scored: bool
+) -> Iterator[Frame]:
     """A frame without masks has not been labelled yet, except in an export of ours."""
     tracks = [track for track in content["annotations"] if track["video_id"] == video["id"]]
     names, size = video["file_names"], (video["height"], video["width"])
@@ -44,6 +48,7 @@ def _frames(file: PurePosixPath, what: str, content: Any, video: Any, legend: Le
     for place, name in enumerate(names):
         shown = [track for track in tracks if track["segmentations"][place]]
         if shown or content.get("info") == OWN_INFO:
+            shown, levels = by_score(shown, [each.get("score", 1) for each in shown]) if is_scored else (shown, None)
             shapes = [Shape(place, class_of(each, legend), each["id"], bool(each.get("iscrowd"))) for each in shown]
             segmentations = [track["segmentations"][place] for track in shown]
-            yield Frame(file, stem_of(name), f"{what} ({name})", size, ground, segmentations, shapes)
+            yield Frame(file, stem_of(name), f"{what} ({name})", size, ground, segmentations, shapes, levels)

@@ -12,6 +12,7 @@ from ..bundle import MANIFEST
 from ..encoding import palette_png, plain_png
 from ..legend import BLACK
 from ..palettes import voc_palette
+from ..stroke_files import STROKE_FOLDER
 from .base import Writer
 
 _ARCHIVE = "upload-to-cvat.zip"
@@ -72,4 +73,4 @@ class CvatWriter(Writer):
             )
 
     def pack(self, control: Control) -> None:
-        self.output.write_archive(_ARCHIVE, (*_LAYOUT, _IMAGES, MANIFEST), control)
+        self.output.write_archive(_ARCHIVE, (*_LAYOUT, _IMAGES, STROKE_FOLDER, MANIFEST), control)

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from labelprop_core import LabelPropError
-from labelprop_core.batch.job import ClipJob
 from labelprop_core.batch.listing import read_jobs
+from labelprop_core.batch.settings import ClipJob
 
 
 def read(tmp_path, text, name="clips.csv"):

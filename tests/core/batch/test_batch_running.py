@@ -18,8 +18,9 @@ from labelprop.cli import main
 from labelprop_core import Cancelled, FrameResult, LabelPropError, open_source
 from labelprop_core.batch import cluster, local
 from labelprop_core.batch.clip import run_clip
-from labelprop_core.batch.job import ClipJob, open_job
+from labelprop_core.batch.job import open_job
 from labelprop_core.batch.running import run_batch
+from labelprop_core.batch.settings import ClipJob
 from labelprop_core.formats import ExportOptions, read_keyframes
 from labelprop_core.runtime.control import Control
 from tests.labelled import files_in, sliding_clip

@@ -46,8 +46,8 @@ def test_ids_above_254_give_16_bit_grey(tmp_path):
 
 def test_the_manifest_has_timestamps_and_states(tmp_path):
     states = dict(enumerate(FrameState))
-    times = [0, 40, 100, 120, 500, 540]
-    with open_source(write_video(tmp_path / "a.mp4", numbered_frames(6), times=times)) as source:
+    times = [0, 40, 100, 120, 500, 540, 580]
+    with open_source(write_video(tmp_path / "a.mp4", numbered_frames(7), times=times)) as source:
         export(KnownLabelling(source, states=states, reviewed=(3,)), tmp_path, options=ExportOptions(allow_stale=True))
     frames = listed_frames(tmp_path)
     assert [frame["state"] for frame in frames] == list(FrameState)
