@@ -63,6 +63,7 @@ class ClassMerge:
         self._groups = DisjointSet([DELETED, *known])
         for key, parent in self._parents.items():
             self._groups.merge(key, parent)
+        self._break_circles()
         self._join_by_name()
         self.record = self._merged_record(records[Side.OURS], records[Side.THEIRS], known)
 
@@ -79,7 +80,9 @@ class ClassMerge:
             return parents[Side.OURS]
         keeper = next((side for side in Side if parents[side] == key), None)
         if len(changed) == 1:
-            is_deleted = keeper is changed[0].other and self._is_deleted(parents[changed[0]])
+            is_deleted = keeper is changed[0].other and any(
+                self._end(side, parents[changed[0]]) == DELETED for side in Side
+            )
             if not (is_deleted and self._has_new_paint(changed[0].other, key)):
                 return parents[changed[0]]
         elif keeper and not changed:  # a merge matched it by name, or kept it
@@ -90,15 +93,12 @@ class ClassMerge:
         subject = (Topic.CLASS, key)
         return parents[self._chooser.choose(Kind.CLASS, subject, summary, versions, meanwhile=keeper or Side.OURS)]
 
-    def _is_deleted(self, key: int) -> bool:
-        """Whether a class was deleted on some side, or merged into one that was."""
-        for lineage in self._lineages.values():
-            last = key
-            while last in lineage and lineage[last].parent != last:
-                last = lineage[last].parent
-            if last == DELETED:
-                return True
-        return False
+    def _end(self, side: Side, key: int) -> int:
+        """The key of the side's class that has taken this one's pixels, or DELETED."""
+        lineage = self._lineages[side]
+        while key in lineage and lineage[key].parent != key:
+            key = lineage[key].parent
+        return key
 
     def _fate(self, side: Side, key: int, parent: int) -> str:
         if parent == key:
@@ -134,6 +134,22 @@ class ClassMerge:
         )
         return names.get(side or Side.OURS) or next(iter(names.values()))
 
+    def _root(self, key: int) -> int:
+        """The key of the class that this one ends in, or DELETED. In a circle, the first that is met twice."""
+        seen = set()
+        while key not in seen and key != DELETED:
+            seen.add(key)
+            key = self._parents[key]
+        return key
+
+    def _break_circles(self) -> None:
+        """If each side merged one class into the other, ours stays."""
+        for key in self._kept(Side.OURS):
+            if self._parents[root := self._root(key)] != root:
+                for member in self._groups.subset(key):
+                    self._parents[member] = key
+                    self._divergence.settle(Topic.CLASS, member)
+
     def _join_by_name(self) -> None:
         """A class that one side added joins the one that the other side has given its name."""
         for side in Side:
@@ -141,8 +157,8 @@ class ClassMerge:
             for key in self._kept(side):
                 if not self._members(side.other, key) and (named := by_name.get(self._name(key).casefold())):
                     self._groups.merge(named, key)
-                    self._parents[key] = named
-                    self._divergence.settle(Topic.CLASS, key)
+                    self._divergence.settle(Topic.CLASS, root := self._root(key))
+                    self._parents[root] = self._root(named)
 
     def _merged_class(self, key: int) -> LabelClass:
         """Of one of our classes."""
@@ -177,14 +193,9 @@ class ClassMerge:
         if len(classes) > MAX_CLASSES:
             raise LabelPropError(f"Merged, there would be {len(classes):,} classes. The limit is {MAX_CLASSES:,}.")
         self._make_names_distinct(classes)
-        roots = {self._groups[key]: key for key in classes}
-        self._ids = {root: classes[key].id for root, key in roots.items()}
-        lineage = tuple(
-            Descent(key, key, classes[key].id)
-            if key in classes
-            else Descent(key, self._heir(key, roots), entry.class_id)
-            for key, entry in known.items()
-        )
+        self._ids = {self._groups[key]: each.id for key, each in classes.items()}
+        present = {self._root(key): each.id for key, each in classes.items()}
+        lineage = tuple(Descent(key, self._parents[key], present.get(key, old.class_id)) for key, old in known.items())
         gone = {old: new for old, new in self.ids(Side.OURS).items() if old != new}
         fixed = self._divergence.newer(Topic.CLASSES_FIXED, ours.is_fixed or None, theirs.is_fixed or None)
         return replace(
@@ -197,15 +208,6 @@ class ClassMerge:
             lineage=ours.lineage if set(lineage) == set(self._lineages[Side.OURS].values()) else lineage,
         )
 
-    def _heir(self, key: int, roots: Mapping[int, int]) -> int:
-        """The parent of a class that is gone. It is the class that took it, unless that would go round in a circle."""
-        root, last, seen = roots.get(self._groups[key], DELETED), key, {key}
-        while last != root:
-            if (last := self._parents.get(last, key)) in seen:
-                return root
-            seen.add(last)
-        return self._parents[key]
-
     def _make_names_distinct(self, classes: dict[int, LabelClass]) -> None:
         """The sides may have given one name to two classes that both have."""
         names: set[str] = set()
@@ -215,7 +217,7 @@ class ClassMerge:
             names.add(name.casefold())
             if name != each.name:
                 classes[key] = replace(each, name=name)
-                self._divergence.settle(Topic.CLASS_NAME, key)
+                self._divergence.settle(Topic.CLASS_NAME, self._root(key))
                 self.notes.append(f"Two classes were called {each.name!r}. The one with id {each.id} is now {name!r}.")
 
     def ids(self, side: Side) -> dict[int, int]:
@@ -224,5 +226,6 @@ class ClassMerge:
 
     def restored(self, side: Side) -> frozenset[int]:
         """The ids of the merged classes that this side had deleted, or merged into others."""
-        known = {self._ids.get(self._groups[key], VOID) for key in self._lineages[side]}
-        return frozenset(known - {VOID, *self.ids(side).values()})
+        pairs = ((key, self._end(side, key)) for key in self._lineages[side])
+        apart = (key for key, end in pairs if not self._groups.connected(key, end))
+        return frozenset(self._ids.get(self._groups[key], VOID) for key in apart) - {VOID}

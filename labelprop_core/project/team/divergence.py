@@ -90,7 +90,10 @@ class Divergence:
         """Note a choice as a change of ours, so that the other side follows it when it merges with us."""
         self.add(Entry(new_id(), topic, subject, new_id(), new_id(), pixels), index)
 
-    def journals(self) -> dict[Key, Any]:
-        """Those of our journals that gain entries."""
-        gains = {i: [*self._missing.get(i, ()), *self._added.get(i, ())] for i in {*self._missing, *self._added}}
-        return {("journal", i): pack([*self.entries(Side.OURS, i), *new]) for i, new in gains.items() if new}
+    def journals(self, repainted: Iterable[int]) -> dict[Key, Any]:
+        """Those of our journals that gain entries. A `repainted` frame can no longer imply that of its first paint."""
+        gaining = {index for entries in (self._missing, self._added) for index, new in entries.items() if new}
+        return {
+            ("journal", i): pack([*self.entries(Side.OURS, i), *self._missing.get(i, ()), *self._added.get(i, ())])
+            for i in {*gaining, *repainted}
+        }

@@ -165,7 +165,7 @@ class Merge:
             values |= FrameMerge(index, sides, divergence, chooser, self._document).values
         # Their digests spare us decoding those frames.
         values |= {("frames", i): frame for i, frame in theirs.contents.frames.items() if i not in ours.contents.frames}
-        merged = ours.after(values | divergence.journals())
+        merged = ours.after(values | divergence.journals(i for i in frames if ("paint", i) in values))
         name = part.store.path.name
         notes += classes.notes
         if objects.joined:

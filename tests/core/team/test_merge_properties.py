@@ -107,9 +107,13 @@ def has_object_of_two_classes(project):
 def work(project):
     """What two copies must agree on once each has merged the other."""
     now = project.snapshot()
+    roles = {index: paint.role for index, paint in now.contents.paint.items()}
     return {
         "strokes": [strokes(project, index).tolist() for index in range(FRAMES)],
-        "keyframes": {index: named(now, now.labels(index)).tolist() for index in now.keyframes},
+        "keyframes": {
+            index: named(now, now.labels(index)).tolist() for index, role in roles.items() if role == "keyframe"
+        },
+        "roles": roles,
         "classes": sorted(each.name for each in now.classes),
         "marks": (now.cuts, now.reviewed, [(each.text, each.replies, each.is_resolved) for each in now.comments]),
     }

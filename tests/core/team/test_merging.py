@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from labelprop_core import VOID, LabelPropError, Project, plan_merge
+from labelprop_core.paint.clean_up import CleanUp
 from labelprop_core.project import NotSaved
 from labelprop_core.project.activity import effort_by_author
 from labelprop_core.project.team import Kind, UnresolvedConflicts
@@ -119,12 +120,54 @@ def test_classes_that_each_side_merged_take_the_other_sides_paint_along(ours, th
     assert [strokes(ours, index)[2, 20] for index in (0, 10, 20)] == ["takes id 3", "class 1", "ground"]
 
 
+def test_a_class_that_took_over_ours_is_still_known_when_the_other_side_renames_it(ours, theirs):
+    ground = theirs.add_class("ground").id
+    theirs.merge_class(2, ground)
+    merge(ours, theirs)
+    theirs.rename_class(ground, "floor")
+    assert merge(ours, theirs) == []
+    assert strokes(ours, 0)[2, 20] == "floor"
+
+
+def test_two_classes_that_each_side_merged_the_other_way_become_one(ours, theirs):
+    ours.merge_class(1, 2)
+    theirs.merge_class(2, 1)
+    assert merge(ours, theirs) == merge(theirs, ours) == []
+    assert (strokes(ours, 0) == "class 2").all()
+    assert (strokes(theirs, 0) == "class 2").all()
+
+
+def test_a_cleaned_result_replaces_one_that_is_as_fresh(ours, theirs):
+    run = theirs.clean_up(range(3, 5), CleanUp(islands=5))
+    for delivery in run.deliveries():
+        theirs.deliver(delivery)
+    theirs.finish(run)
+    merge(ours, theirs)
+    results = ours.snapshot().contents.results
+    assert [results[index].clean_up for index in (2, 3, 4)] == [None, CleanUp(islands=5), CleanUp(islands=5)]
+    assert "s" not in timeline(ours)
+
+
+def test_drafts_are_merged_and_so_is_clearing_them(ours, theirs):
+    ours.add_class("car")
+    bus = theirs.add_class("bus").id
+    theirs.add_drafts(theirs.prepare_drafts({5: halves(bus, 1)}))
+    assert merge(ours, theirs) == []
+    assert (ours.snapshot().draft(5).labels == halves(class_id(ours, "bus"), 1)).all()
+    theirs.clear_drafts()
+    merge(ours, theirs)
+    assert ours.snapshot().draft(5) is None
+
+
 def test_a_class_deleted_here_and_painted_there_is_a_conflict_and_keeping_it_restores_its_paint(ours, theirs):
     ours.delete_class(2)
     theirs.paint(0, LEFT, 2)
     assert [conflict.kind for conflict in merge(ours, theirs, take="theirs")] == [Kind.CLASS]
     assert all((labels(ours, index) == labels(theirs, index)).all() for index in (0, 10, 20))
     assert "p" not in timeline(ours)
+    journal = ours.snapshot().contents.journal
+    merge(ours, theirs)
+    assert ours.snapshot().contents.journal == journal
 
 
 def test_objects_with_one_number_stay_distinct_with_their_names_results_and_comments(ours, theirs):
