@@ -1,7 +1,11 @@
+from .batch.learning import learn as learn
 from .formats import ExportOptions as ExportOptions
 from .formats import export as export
 from .formats import read_classes as read_classes
+from .formats import read_drafts as read_drafts
 from .formats import read_keyframes as read_keyframes
+from .formats import read_work as read_work
+from .labellers import load_labeller as load_labeller
 from .labels.arrays import UNTOUCHED as UNTOUCHED
 from .labels.arrays import VOID as VOID
 from .labels.classes import LabelClass as LabelClass

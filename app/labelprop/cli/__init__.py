@@ -14,7 +14,8 @@ from .printing import printable
 # Only the chosen command's module is imported.
 COMMANDS = {
     "demo": "open the window on a generated clip, ready to propagate",
-    "propagate": "label every frame of a source from painted keyframes",
+    "propagate": "label every frame of a source from paint, drafts or a labeller",
+    "learn": "learn a labeller from projects or from masks",
     "export": "write a project's labels in an exchange format",
     "evaluate": "score labels against true masks",
     "batch": "propagate the clips that a manifest lists",
