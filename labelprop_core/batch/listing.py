@@ -56,7 +56,9 @@ def _json_rows(content: object, manifest: Path) -> Rows:
         raise LabelPropError(f"{manifest} must hold a list of clips, each with a source")
 
     def text(value: object) -> str:
-        return ",".join(map(str, value)) or "none" if isinstance(value, list) else str(value).strip()
+        if isinstance(value, list):
+            return ",".join(str(each).removesuffix(".0") for each in value) or "none"
+        return str(value).strip()
 
     def row(clip: dict[str, object]) -> dict[str, str]:
         return {_COLUMNS.get(simplified(key), key): text(value) for key, value in clip.items() if value is not None}
@@ -102,9 +104,8 @@ def _job(row: Mapping[str, str], place: str, folder: Path, defaults: ClipJob) ->
 
 def _default_names(jobs: list[ClipJob]) -> list[str]:
     """Each source's stem, with as many of the folders above it as it takes to tell the clips apart."""
-    paths = [
-        (*job.source.parent.parts[1:], job.source.name if job.source.is_dir() else job.source.stem) for job in jobs
-    ]
+    stems = (job.source.name if os.path.isdir(job.source) else job.source.stem for job in jobs)  # noqa: PTH112 - never raises
+    paths = [(*job.source.parent.parts[1:], stem) for job, stem in zip(jobs, stems, strict=True)]
     sharing = Counter(path[-depth:] for path in set(paths) for depth in range(1, len(path) + 1))
     endings = (next((path[-n:] for n in range(1, len(path)) if sharing[path[-n:]] == 1), path) for path in paths)
     return [_UNSAFE_IN_NAMES.sub("_", "-".join(ending)) for ending in endings]

@@ -1,5 +1,6 @@
 """What an earlier run has left in a clip's folder."""
 
+import errno
 import json
 import zipfile
 from contextlib import suppress
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 from xml.etree.ElementTree import ParseError, fromstring
 
-from ..formats.bundle import MANIFEST
+from ..formats.bundle import ARCHIVE_DAMAGE, MANIFEST
 from ..formats.output import checksum_of, read_ledger
 from ..media.pictures import UnreadableImage, open_image
 from ..runtime.control import Control
@@ -59,7 +60,11 @@ def _is_readable(file: Path) -> bool:
                 return False  # the preview holds nobody's work
             case _:
                 return bool(file.read_bytes().strip(b"\0"))  # text that was cut short cannot be told from an edit
-    except (UnreadableImage, ValueError, ParseError, zipfile.BadZipFile):
+    except OSError as error:
+        if error.errno in (None, errno.EINVAL):  # a damaged archive sends the reader to a place outside it
+            return False
+        raise
+    except (UnreadableImage, ValueError, ParseError, *ARCHIVE_DAMAGE):
         return False
     return True
 
@@ -72,7 +77,7 @@ def was_edited(folder: Path, name: str) -> bool:
 
 def read_manifest(folder: Path) -> dict[str, Any]:
     """Empty if there is none to read."""
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(OSError, ValueError, TypeError, RecursionError):
         return dict(json.loads((folder / MANIFEST).read_bytes()))
     return {}
 
@@ -86,6 +91,6 @@ def write_notices(folder: Path, digest: str, notices: list[str]) -> None:
 
 
 def read_notices(folder: Path, digest: str) -> list[str]:
-    with suppress(OSError, ValueError, LookupError):
+    with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
         return list(json.loads((folder / _NOTICES).read_bytes())[digest])
     return []

@@ -1,5 +1,6 @@
 """The files that a user hands over: a folder, one file, or a zip archive, which is read in place."""
 
+import lzma
 import os
 import zipfile
 import zlib
@@ -21,6 +22,7 @@ MANIFEST = "manifest.json"
 LEDGER = ".labelprop-export.json"  # the checksum of each file that the export in its folder wrote
 USUAL_MASKS = {".png", ".bmp", ".tif", ".tiff", ".pgm", ".pbm"}
 IMAGE_SUFFIXES = USUAL_MASKS | {".gif", ".jpg", ".jpeg", ".webp", ".ppm", ".pnm"}
+ARCHIVE_DAMAGE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 _OUTER_FOLDERS = 3  # as in panoptic_maps/train/0001
 _LISTS = {name.lower() for name in CLASS_FILES}
 
@@ -186,5 +188,5 @@ def _holds_masks(files: list[PurePosixPath]) -> bool:
 def _reading(what: object) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, UnicodeError, *ARCHIVE_DAMAGE) as error:
         raise LabelPropError(f"{what} cannot be read: {getattr(error, 'strerror', None) or error}") from error

@@ -10,15 +10,20 @@ from .legend import FIELDS, Legend, build_legend, whole_number
 from .text import as_text, simplified
 
 _LIST_KEYS = ("classes", "categories", "labels", "names")
+_MOST_ALIASES = 8
 _IGNORED_IN_YOLO = ("ignore_label", "255", "null", "~", "", "none")
 
 
 def parse_yaml(data: bytes, what: str) -> Any:
     import yaml
 
+    text = as_text(data, what)
     try:
+        # Aliases of aliases grow a few lines into billions of entries.
+        if "*" in text and sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)) > _MOST_ALIASES:
+            raise LabelPropError(f"{what} has more than the limit of {_MOST_ALIASES} aliases. Write their values out.")
         # The base loader leaves every name as text: a class can be called "no" or "on".
-        return yaml.load(as_text(data, what), yaml.BaseLoader)
+        return yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         raise LabelPropError(f"{what} is not valid YAML: {error}") from error
 

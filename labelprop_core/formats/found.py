@@ -80,7 +80,8 @@ def stem_of(path: str) -> str:
 def document_errors(what: str, format_title: str) -> Iterator[None]:
     """Turn what a malformed document makes go wrong into a message that names it."""
     try:
-        yield
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, SyntaxError) as error:
+        with np.errstate(over="raise", invalid="raise"):
+            yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, SyntaxError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise LabelPropError(f"{what} is not valid {format_title}: {cause}") from error

@@ -123,7 +123,7 @@ def check_same_source(folder: Path, source: Source) -> None:
             is_same = not set(earlier["source_digests"]).isdisjoint(_source_digests(source))
         else:  # the first release wrote only the name
             is_same = (name, earlier["height"], earlier["width"]) == (source.path and source.path.name, *source.size)
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return  # the ledger says whether the files there may be replaced
     if not is_same:
         called = f" ({name})" if name else ""
@@ -147,7 +147,7 @@ def read_manifest(bundle: Bundle, masks: Sequence[PurePosixPath]) -> Manifest | 
     if not file or not isinstance(content, dict) or content.get("generator") != GENERATOR:
         return None
     with document_errors(bundle.describe(file), "as a manifest"):
-        names = {file.parent / frame["file"]: frame["name"] for frame in content["frames"]}
+        names = {file.parent / frame["file"]: str(frame["name"]) for frame in content["frames"]}
         if names.keys().isdisjoint(masks):
             return None
         entries = [content["void"] | {"id": VOID}, *content["classes"]]

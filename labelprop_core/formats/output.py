@@ -146,7 +146,7 @@ def read_ledger(folder: Path) -> dict[str, int]:
     """The files of the export in this folder. Without a readable ledger, no file there counts as ours."""
     try:
         ledger = dict(json.loads((folder / LEDGER).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except (OSError, ValueError, TypeError, RecursionError):
         return {}
     return {name: ledger[name] for name in ledger if name and not name.startswith((".", "/")) and "\\" not in name}
 

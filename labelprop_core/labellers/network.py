@@ -18,7 +18,7 @@ from ..labels.result import FrameResult
 from ..motion import Footage
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
-from .network_input import NetworkInput
+from .network_input import InputDescription, NetworkInput
 from .network_scores import Scores, as_probabilities
 from .network_settings import own_file, read_settings, unnamed_classes
 
@@ -34,19 +34,22 @@ def load_network(path: Path) -> "NetworkLabeller":
     try:
         session = onnx_session(str(path), onnx_provider())
         metadata = session.get_modelmeta().custom_metadata_map
+        inputs = [InputDescription(each.name, each.type, each.shape) for each in session.get_inputs()]
+        outputs = [each.name for each in session.get_outputs()]
     except Exception as error:  # ONNX Runtime's errors share no other base
         raise LabelPropError(f"{path} is not an ONNX model that can be run: {_cause(error)}") from error
-    return NetworkLabeller(path, session, metadata)
+    return NetworkLabeller(path, session, inputs, outputs, metadata)
 
 
 class NetworkLabeller:
     models: tuple[ModelSpec, ...] = ()
 
-    def __init__(self, path: Path, session: Any, metadata: dict[str, str]) -> None:
+    def __init__(
+        self, path: Path, session: Any, inputs: list[InputDescription], outputs: list[str], metadata: dict[str, str]
+    ) -> None:
         settings = read_settings(path, metadata)
         self.name, self._path, self._session = path.name, path, session
-        self._input = NetworkInput.of(path, session.get_inputs(), settings)
-        outputs = [each.name for each in session.get_outputs()]
+        self._input = NetworkInput.of(path, inputs, settings)
         self._output = next((name for name in _OUTPUT_NAMES if name in outputs), outputs[0] if outputs else "")
         stated = len(settings.classes or ())
         trial = np.random.default_rng(0).integers(0, 256, (*_TRIAL_SIZE, 3), np.uint8)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -19,6 +19,14 @@ _STRIDE = 32  # most networks halve the size five times
 _PADDING = 114  # Ultralytics' grey
 
 
+class InputDescription(NamedTuple):
+    """As ONNX Runtime gives it. A free side is a name, or None."""
+
+    name: str
+    type: str
+    shape: Sequence[int | str | None]
+
+
 @dataclass(frozen=True)
 class NetworkInput:
     name: str
@@ -30,8 +38,7 @@ class NetworkInput:
     settings: NetworkSettings
 
     @classmethod
-    def of(cls, path: Path, inputs: Sequence[Any], settings: NetworkSettings) -> Self:
-        """From ONNX Runtime's description of a network's inputs."""
+    def of(cls, path: Path, inputs: Sequence[InputDescription], settings: NetworkSettings) -> Self:
         described = ", ".join(f"{each.name} {each.shape}" for each in inputs) or "nothing"
         refusal = LabelPropError(f"{path} must take one picture, of 1 or 3 channels, but it takes {described}")
         if len(inputs) != 1 or inputs[0].type not in _TYPES or len(inputs[0].shape) not in (3, 4):

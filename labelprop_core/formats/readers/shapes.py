@@ -1,6 +1,7 @@
 """Drawing shapes into a mask, pixel for pixel as COCO's tools do. CVAT and Label Studio go by them too."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import PurePosixPath
@@ -76,8 +77,9 @@ def drawn_annotation(
     return Annotation(file, frame, what, load, load_objects=objects, load_scores=scores)
 
 
-def by_score(detections: Sequence[_Detection], scores: Sequence[float]) -> tuple[list[_Detection], list[int]]:
+def by_score(detections: Sequence[_Detection], given: Iterable[float | str]) -> tuple[list[_Detection], list[int]]:
     """Those worth drawing, the surest last so that it lies on top, and their scores from 0 to 255."""
+    scores = [*map(float, given)]
     if bad := [score for score in scores if not 0 <= score <= 1]:
         raise ValueError(f"a score is from 0 to 1, not {bad[0]}")
     places = sorted((place for place, score in enumerate(scores) if score >= _LEAST_SCORE), key=scores.__getitem__)
@@ -91,10 +93,12 @@ def mask_of_runs(counts: list[int], size: Size) -> Mask:
 
 
 def checked_points(coordinates: object, size: Size) -> Points:
-    """Drawing takes time and memory by the length of the outline, so far points are refused."""
+    """Drawing takes time and memory by the length of the outline, so far points and endless zigzags are refused."""
     points = np.array(coordinates, float).reshape(-1, 2)
     if not (abs(points) < 10 * max(size)).all():
         raise ValueError("a shape lies far outside the picture")
+    if abs(np.diff(points, axis=0)).sum() > max(4 * size[0] * size[1], 100 * max(size)):
+        raise ValueError("a shape's outline is longer than one round every pixel")
     return points
 
 
@@ -115,19 +119,25 @@ def rotated(points: Points, degrees: float, centre: Points) -> Points:
 
 def legend_of_names(names: Iterable[str], what: str, colours: Mapping[str, Any] | None = None) -> Legend:
     """For shapes that only name their classes: ids from 1, in this order."""
-    kept = dict.fromkeys(" ".join(name.split()) for name in names if not means_void(name))
+    kept = dict.fromkeys(_tidied(name) for name in names if not means_void(name))
     rows = [{"id": i, "name": name, "colour": (colours or {}).get(name)} for i, name in enumerate(kept, 1)]
     return build_legend([(what, row) for row in rows], what) if rows else Legend()
 
 
 def ids_by_name(legend: Legend, names: Iterable[str]) -> dict[str, int]:
     """The class id or VOID for each of these names that the legend knows."""
-    ids = {each.name.casefold(): each.id for each in legend} | {each.name: each.id for each in legend}
-    tidy = {name: " ".join(name.split()) for name in names}
+    exact = {_tidied(each.name): each.id for each in legend}
+    ids = {name.casefold(): class_id for name, class_id in exact.items()} | exact
+    tidy = {name: _tidied(name) for name in names}
     found = {
         name: ids.get(key, ids.get(key.casefold(), VOID if means_void(key) else None)) for name, key in tidy.items()
     }
     return {name: class_id for name, class_id in found.items() if class_id is not None}
+
+
+def _tidied(name: str) -> str:
+    """Systems differ in whether an accent is a character of its own."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def uncovered_label(legend: Legend) -> int:
