@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from ..labels.classes import LabelClass
 from ..paint.clean_up import CleanUp
 from ..runtime.errors import LabelPropError
+from .checking import check
 from .database import ask
 from .records import (
     DETACHED,
@@ -216,6 +217,7 @@ def read(database: sqlite3.Connection, saved_blob: SavedBlob) -> Contents:
         DetachedFrame(FrameRecord(digest, os.fsdecode(name)), successor, *_taken_from(detachable, number))
         for number, digest, name, successor in database.execute("SELECT * FROM detached ORDER BY frame")
     )
+    check(contents)
     return contents
 
 

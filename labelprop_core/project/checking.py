@@ -1,0 +1,35 @@
+"""Finding damage in records as they are read, before it can fail a later step."""
+
+import sys
+
+from .codec import CLASS_ERROR
+from .object_codec import ENTRY
+from .records import BY_FRAME, Contents
+
+
+def _is_count(value: object, most: int) -> bool:
+    return isinstance(value, int) and 0 <= value <= most
+
+
+def _holds_entries(data: object, entry_bytes: int) -> bool:
+    return isinstance(data, bytes) and len(data) % entry_bytes == 0
+
+
+def check(contents: Contents) -> None:
+    """Raise `ValueError` for a frame number, a count or a summary that no project holds."""
+    for name in BY_FRAME:
+        if not all(_is_count(index, contents.source.frames - 1) for index in getattr(contents, name)):
+            raise ValueError(f"a frame among its {name} is not in the source")
+    results = [*contents.results.values(), *(proposal.result for proposal in contents.proposals.values())]
+    layers = [record.objects for records in (contents.paint.values(), results) for record in records if record.objects]
+    for records in (contents.paint.values(), contents.drafts.values(), results, layers):
+        if not all(_is_count(record.merges_seen, sys.maxsize) for record in records):
+            raise ValueError("a frame's count of class merges is no count")
+    for result in results:
+        numbers = result.error, result.revised
+        if not all(isinstance(number, int | float) for number in numbers):
+            raise ValueError("a frame's expected error is no number")
+        if not _holds_entries(result.class_errors, CLASS_ERROR.itemsize):
+            raise ValueError("a frame's errors by class are cut short")
+    if not all(_holds_entries(layer.entries, ENTRY.itemsize) for layer in layers):
+        raise ValueError("a frame's list of objects is cut short")
