@@ -4,11 +4,12 @@ import lzma
 import os
 import zipfile
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from ..runtime.errors import LabelPropError
 from .class_files import CLASS_FILES, parse_classes
@@ -30,6 +31,19 @@ _LISTS = {name.lower() for name in CLASS_FILES}
 def is_litter(name: str) -> bool:
     """Whether an operating system left this file or folder behind."""
     return name.startswith("._") or name.lower() in (".ds_store", "thumbs.db", "desktop.ini", "__macosx")
+
+
+class OpenFiles(ABC):
+    """What reads from a bundle when it is asked, until it is closed."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 class Bundle:

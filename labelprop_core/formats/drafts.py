@@ -1,15 +1,15 @@
 """Reading drafts in any format, with their probabilities if they have any."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path, PurePosixPath
-from typing import Self
 
 import numpy as np
 
 from ..labels.arrays import VOID
+from ..labels.by_frame import ByFrame
 from ..labels.classes import LabelClass
 from ..labels.result import FrameResult
 from ..media import Source
@@ -17,7 +17,7 @@ from ..media.wording import some_of
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from .array_files import ARRAY_SUFFIXES
-from .bundle import MANIFEST, Bundle
+from .bundle import MANIFEST, Bundle, OpenFiles
 from .importing import Masks
 from .interpretation import merged_classes
 from .labelling import FrameState
@@ -60,7 +60,7 @@ def read_drafts(
         return Drafts(frames, read, legend, has_objects, Path(bundle.describe(files[0])), stack.pop_all())
 
 
-class Drafts(Mapping[int, FrameResult]):
+class Drafts(ByFrame[FrameResult], OpenFiles):
     """Drafts by frame number at the source's size, read when wanted. Any thread may read them until they are closed."""
 
     def __init__(
@@ -72,32 +72,13 @@ class Drafts(Mapping[int, FrameResult]):
         place: Path,
         files: ExitStack,
     ) -> None:
+        super().__init__(frames, read)
         self.classes, self.has_objects = classes, has_objects
         self.place = place  # where the first one is
-        self._frames, self._read, self._files = dict.fromkeys(frames), read, files
-
-    def __getitem__(self, index: int) -> FrameResult:
-        if index not in self._frames:
-            raise KeyError(index)
-        return self._read(index)
-
-    def __contains__(self, index: object) -> bool:
-        return index in self._frames
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._frames)
-
-    def __len__(self) -> int:
-        return len(self._frames)
+        self._files = files
 
     def close(self) -> None:
         self._files.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
 
 def _array_files(bundle: Bundle) -> list[PurePosixPath]:

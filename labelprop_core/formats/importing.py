@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from ..media import Source
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from ..runtime.parallel import parallel_map
-from .bundle import Bundle
+from .bundle import Bundle, OpenFiles
 from .codes import CLEAR, CodedMask
 from .found import Annotation, Found
 from .imported_objects import ImportedObjects
@@ -70,7 +69,7 @@ def read_strokes(
     return Masks(bundle, source, classes or (), control or Control(), add_unknown=add_unknown, as_strokes=True)
 
 
-class Masks(Mapping[int, Labels]):
+class Masks(Mapping[int, Labels], OpenFiles):
     """Labels by frame number, read when wanted. Any thread may read them, until they are closed.
 
     `objects` has an object map for each frame whose file tells objects apart, and is empty if none has an object.
@@ -188,9 +187,3 @@ class Masks(Mapping[int, Labels]):
 
     def close(self) -> None:
         self.bundle.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import lru_cache
 from os import PathLike
 from pathlib import PurePosixPath
-from typing import Self, cast
+from typing import cast
 
 from ..labels.arrays import UNTOUCHED, VOID, Labels, Mask, Strokes, ids_in
 from ..labels.by_frame import ByFrame
@@ -16,6 +16,7 @@ from ..media import Source
 from ..media.wording import describe_frames
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
+from .bundle import OpenFiles
 from .importing import Masks, read_keyframes
 from .labelling import KEYFRAME_STATES, FrameState, Origin
 from .manifest import outline_checksum
@@ -42,7 +43,7 @@ def read_work(
     return work
 
 
-class Work:
+class Work(OpenFiles):
     """Masks are (height, width) by frame number, read when wanted. Any thread may read them until they are closed.
 
     No frame is among both `keyframes` and `strokes`. Reviewed frames are keyframes, and so are the `edited` ones, which
@@ -141,9 +142,3 @@ class Work:
 
     def close(self) -> None:
         self._masks.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -1,12 +1,11 @@
 """What `learn` takes from projects and masks, and what the command says. The learning itself is tested elsewhere."""
 
-from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from labelprop.cli import learn as command
+from labelprop.cli import main
 from labelprop_core import VOID, LabelClass, LabelPropError, Project, export, neural, open_source
 from labelprop_core.batch.learning import learn
 from labelprop_core.formats.labelling import FrameState
@@ -84,8 +83,7 @@ def test_mistakes_are_refused_before_learning(taught, work, options, message):
 @pytest.mark.skipif(not neural.is_installed(), reason="downloads DINOv2, as the neural tests do")
 def test_the_command_writes_a_labeller_and_prints_its_accuracy(capsys):
     Path("keys/classes.csv").write_text("id,name\n1,ground\n2,square\n")
-    command.add_arguments(parser := ArgumentParser())
-    assert command.run(parser.parse_args(["frames", "--keyframes", "keys", "--out", "a.labeller"])) == 0
+    assert main(["learn", "frames", "--keyframes", "keys", "--out", "a.labeller"]) == 0
     accuracy, printed = load_labeller("a.labeller").accuracy, capsys.readouterr().out
     assert accuracy.pixels > 0.95
     assert f"left out: {accuracy.pixels:.1%} of the pixels right" in printed
