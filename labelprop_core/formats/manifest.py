@@ -150,10 +150,13 @@ def read_manifest(bundle: Bundle, masks: Sequence[PurePosixPath]) -> Manifest | 
         names = {file.parent / frame["file"]: str(frame["name"]) for frame in content["frames"]}
         if names.keys().isdisjoint(masks):
             return None
-        entries = [content["void"] | {"id": VOID}, *content["classes"]]
         classes = classes_in_manifest(content, bundle.describe(file))
-        classes.by_value = {e["mask_value"]: e["id"] for e in entries if e["mask_value"] is not None}
-        classes.by_colour |= {tuple(e["mask_colour"]): {e["id"]} for e in entries if e["mask_colour"]}
+        entries = {VOID: content["void"]} | {c.id: e for c, e in zip(classes, content["classes"], strict=True)}
+        classes.by_value = {int(e["mask_value"]): i for i, e in entries.items() if e["mask_value"] is not None}
+        classes.by_colour |= {tuple(e["mask_colour"]): {i} for i, e in entries.items() if e["mask_colour"]}
         classes.has_colours = True
-        numbers = {(each["class"], each["mask_value"]): int(each["number"]) for each in content.get("objects", ())}
+        valued = [each for each in content.get("objects", ()) if each["mask_value"] is not None]
+        numbers = {(int(each["class"]), int(each["mask_value"])): int(each["number"]) for each in valued}
+        if not {class_id for class_id, _ in numbers} <= entries.keys():
+            raise ValueError("an object has a class that is not listed")
         return Manifest(classes, {path.stem: name for path, name in names.items()}, numbers)

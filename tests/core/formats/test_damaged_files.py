@@ -13,7 +13,7 @@ from labelprop_core.batch.resuming import EarlierExport
 from labelprop_core.batch.settings import ClipJob
 from labelprop_core.formats import ExportOptions, export, read_classes, read_drafts, read_work
 from labelprop_core.labellers import load_labeller
-from tests.labelled import KnownLabelling
+from tests.labelled import KnownLabelling, KnownObjects
 from tests.networks import write_labeller
 
 LABELLING = KnownLabelling()
@@ -27,10 +27,12 @@ LABELLING = KnownLabelling()
         ("frames", "expected_error", 2, "from 0 to 1"),
         ("classes", "id", 10**6, "not between 0 and"),
         ("classes", "colour", [1], "not a colour"),
+        ("objects", "class", "x", "not valid as a manifest"),
+        ("objects", "class", 99, "class that is not listed"),
     ],
 )
 def test_a_wrong_value_in_a_manifest_is_refused(tmp_path, part, key, value, message):
-    export(LABELLING, tmp_path)
+    export(KnownObjects(), tmp_path)
     content = json.loads((tmp_path / "manifest.json").read_text())
     content[part][1][key] = value
     (tmp_path / "manifest.json").write_text(json.dumps(content))
