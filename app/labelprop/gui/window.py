@@ -12,6 +12,7 @@ from .actions import Action
 from .actions.sheet import key_sheet
 from .commands.cleaning import Cleaning
 from .commands.documents import Documents
+from .commands.drafting import Drafting
 from .commands.editing import Editing
 from .commands.exchanging import Exchanging
 from .commands.moving import Moving
@@ -52,6 +53,7 @@ class Window(QMainWindow):
     toolbox: Toolbox
     cleaning: Cleaning
     documents: Documents
+    drafting: Drafting
     editing: Editing
     exchanging: Exchanging
     moving: Moving
@@ -81,6 +83,7 @@ class Window(QMainWindow):
         self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
         self.updating = Updating(session, self.toolbox)
         self.propagating = Propagating(session, self.models, self.updating)
+        self.drafting = Drafting(session, self.models, self.updating, self)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.moving, self.reviewing = Moving(session), Reviewing(session, self.canvas.doubt)
         self.chooser, self.cleaning = ClassChooser(session, self.canvas), Cleaning(session, self.updating, self)

@@ -4,7 +4,7 @@ A feature declares its actions in a module of its own, as `MENUS`, and adds that
 end of a menu that exists already, after a separator, and otherwise make a new menu.
 """
 
-from . import classes, editing, files, moving, objects, propagating, reviewing, viewing
+from . import classes, drafts, editing, files, moving, objects, propagating, reviewing, viewing
 from .action import Action, Entries
 
 __all__ = ["ACTIONS", "MENUS", "Action"]
@@ -16,6 +16,7 @@ _FEATURES = (
     objects.MENUS,
     moving.MENUS,
     propagating.MENUS,
+    drafts.MENUS,
     reviewing.MENUS,
     viewing.MENUS,
 )

@@ -1,0 +1,5 @@
+"""The actions for drafts and labellers."""
+
+from .action import Entries
+
+MENUS: dict[str, Entries] = {}
