@@ -49,7 +49,8 @@ class Menus(QObject):
             entry = ACTIONS[name]
             action.setVisible(entry.shown is None or (is_open and bool(entry.shown(window))))
             available = entry.needs is None or (is_open and action.isVisible())
-            action.setEnabled(available and (entry.needs is None or bool(entry.needs(window))))
+            allowed = available and (self._session.can_edit or not entry.edits)
+            action.setEnabled(allowed and (entry.needs is None or bool(entry.needs(window))))
             if entry.checked:
                 action.setChecked(available and bool(entry.checked(window)))
         for title, menu in self.menus.items():

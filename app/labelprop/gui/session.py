@@ -72,6 +72,11 @@ class Session(QObject):
         return self._project
 
     @property
+    def can_edit(self) -> bool:
+        """False while no project is open, or one is open for viewing only."""
+        return self.is_open and not self.project.read_only
+
+    @property
     def snapshot(self) -> Snapshot:
         return self.project.snapshot()
 

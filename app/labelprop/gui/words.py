@@ -1,11 +1,19 @@
 """Small phrases that messages share."""
 
+import re
 from pathlib import Path
 
 
 def source_title(path: Path) -> str:
     """A source's name with its folder's, as many sources are called `frames` or `video.mp4`."""
     return f"{path.name} ({path.parent.name})"
+
+
+def project_title(source: Path, project: Path) -> str:
+    """The source's title, with whatever tells this project from the source's first."""
+    if unnamed := re.fullmatch(r".*-[0-9a-f]{16}(?:-(\d+))?", project.stem):
+        return source_title(source) + (f", project {unnamed[1]}" if unnamed[1] else "")
+    return f"{source_title(source)}, {project.stem}"
 
 
 def counted(count: int, noun: str) -> str:

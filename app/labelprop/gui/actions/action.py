@@ -28,6 +28,7 @@ class Action:
     shown: Test | None = None  # with one, it is out of sight until a project passes the test
     keeps_gesture: bool = False  # otherwise a half-drawn polygon or stroke is put down first
     repeats: bool = False  # while its key is held
+    edits: bool = False  # it is disabled in a project that is open for viewing
 
     @property
     def title(self) -> str:
@@ -39,6 +40,10 @@ Entries: TypeAlias = list[Action | None]  # None is a separator
 
 def shown_if(test: Test, *entries: Action | None) -> Entries:
     return [entry and replace(entry, shown=test) for entry in entries]
+
+
+def as_edits(*entries: Action | None) -> Entries:
+    return [entry and replace(entry, edits=True) for entry in entries]
 
 
 def keeping_gesture(*entries: Action | None) -> Entries:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from labelprop_core.formats.labelling import FrameState
 
 from ..tools import TOOLS
-from .action import Action, Entries
+from .action import Action, Entries, as_edits
 from .propagating import is_idle
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def _tool(name: str) -> Action:
 
 # fmt: off
 MENUS: dict[str, Entries] = {
-    "Edit": [
+    "Edit": as_edits(
         Action("undo", "Undo", lambda w: w.editing.undo(), "Ctrl+Z", "undo", lambda w: w.editing.can_undo(),
                keeps_gesture=True, repeats=True),
         Action("redo", "Redo", lambda w: w.editing.redo(), "Ctrl+Shift+Z Ctrl+Y", "redo",
@@ -56,8 +56,8 @@ MENUS: dict[str, Entries] = {
         None,
         Action("cut", "A new shot starts here", lambda w: w.editing.toggle_cut(), "X",
                needs=lambda w: w.session.index > 0, checked=lambda w: w.session.index in w.session.snapshot.cuts),
-    ],
-    "Tools": [
+    ),
+    "Tools": as_edits(
         *map(_tool, TOOLS),
         None,
         Action("fill_gaps", "Fill the gaps between the paint", lambda w: w.toolbox.painting.fill_gaps(), "Shift+G",
@@ -70,6 +70,6 @@ MENUS: dict[str, Entries] = {
         Action("only_void", "Paint only over void",
                lambda w: w.session.choose(only_void=not w.session.choices.only_void), "U",
                checked=lambda w: w.session.choices.only_void, keeps_gesture=True),
-    ],
+    ),
 }
 # fmt: on

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ..updating import PROPAGATION
-from .action import Action, Entries
+from .action import Action, Entries, as_edits
 
 if TYPE_CHECKING:
     from ..window import Window
@@ -15,7 +15,7 @@ def is_idle(window: "Window") -> bool:
 
 # fmt: off
 MENUS: dict[str, Entries] = {
-    "Propagate": [
+    "Propagate": as_edits(
         Action("propagate", "Propagate", lambda w: w.propagating.propagate(), "Ctrl+B", "flash", is_idle,
                tip="Label the selected frames, or the whole video. Frames that are up to date are left alone."),
         Action("propagate_again", "Propagate again, up-to-date frames too",
@@ -33,6 +33,6 @@ MENUS: dict[str, Entries] = {
         None,
         Action("stop", "Stop propagating", lambda w: w.propagating.cancel(),
                needs=lambda w: not is_idle(w) or w.updating.is_at_work),
-    ],
+    ),
 }
 # fmt: on
