@@ -31,7 +31,8 @@ def onnx_session(model: str | bytes, provider: str) -> Any:
     options.intra_op_num_threads = 1
     options.enable_mem_pattern = False  # planning for each input size raises the peak, and DirectML forbids it
     options.log_severity_level = 3
-    return runtime.InferenceSession(model, options, providers=list(dict.fromkeys([provider, CPU_PROVIDER])))
+    providers = list(dict.fromkeys([provider, CPU_PROVIDER]))
+    return runtime.InferenceSession(model, options, providers=providers, enable_fallback=provider != CPU_PROVIDER)
 
 
 def torch_device() -> str:

@@ -39,7 +39,7 @@ def for_classes(labeller: Labeller, classes: Sequence[LabelClass]) -> Labeller:
     matches = {}
     for own in labeller.classes:
         same_id = by_id.get(own.id)
-        has_no_name = same_id and default_classes([own.id])[0].name in (own.name, same_id.name)
+        has_no_name = same_id is not None and default_classes([own.id])[0].name in (own.name, same_id.name)
         if match := by_name.get(_plain(own.name), same_id if has_no_name else None):
             matches[own.id] = match
     if not matches:

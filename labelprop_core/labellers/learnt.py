@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tokenize import TokenError
 from typing import ClassVar, Self
 
 import numpy as np
@@ -162,11 +163,13 @@ class LearntLabeller:
 _DAMAGE = (
     ValueError,
     TypeError,
-    KeyError,
+    LookupError,
     AttributeError,
     EOFError,
     MemoryError,
     RuntimeError,
+    SyntaxError,
+    TokenError,
     zipfile.error,
     zlib.error,
 )

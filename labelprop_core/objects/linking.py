@@ -32,7 +32,7 @@ _FOR_FOUND = Needed(0.88, 0.96)
 
 def count_pairs(some: NDArray[np.integer], others: NDArray[np.integer]) -> Overlaps:
     """How often each pair of values occurs. They are -1 or more."""
-    pairs, counts = np.unique((some.astype(np.int64) + 1) << 32 | (others + 1), return_counts=True)
+    pairs, counts = np.unique((some.astype(np.int64) + 1) << 32 | (others.astype(np.int64) + 1), return_counts=True)
     values = zip(((pairs >> 32) - 1).tolist(), ((pairs & 0xFFFFFFFF) - 1).tolist(), strict=True)
     return Counter(dict(zip(values, counts.tolist(), strict=True)))
 
