@@ -95,6 +95,21 @@ def test_a_labeller_labels_the_frame_in_view_first_and_finds_objects(blank, labe
     assert timeline(blank) == "." * 12
 
 
+def test_a_stroke_corrects_a_labellers_drafts_and_leaves_reviewed_frames_alone(blank, labeller):
+    blank.set_labeller(labeller)
+    labelled(blank, blank.update())
+    blank.set_reviewed([9])
+    signed_off, correction = blank.snapshot().labels(9), blank.paint(4, block(10, 4, 12, 12), 8, grows=False)
+    blank.deliver(correction.effect())
+    for delivery in correction.revisions(Footage(blank.source)):
+        blank.deliver(delivery)
+    blank.finish(correction)
+    labelled(blank, blank.update())
+    now = blank.snapshot()
+    assert timeline(blank) == "ppppTppppppp" and now.labels(4)[15, 10] == 8 and now.labels(4)[40, 10] == 7
+    assert np.array_equal(now.labels(9), signed_off) and now.reviewed == {9}
+
+
 def test_a_labellers_classes_are_matched_by_name_and_follow_renames_and_merges(blank, labeller):
     road, car, thing = (blank.add_class(name).id for name in ("road", "car", "thing"))
     blank.set_labeller(labeller)
