@@ -6,11 +6,13 @@ from numpy.typing import NDArray
 from ..features.topk import classes_of
 from ..graphcut.expansion import Energy, minimise
 from ..labels.arrays import UNTOUCHED, VOID, Labels, Picture, Strokes, ids_in
+from ..labels.result import FrameResult
 from ..motion.flow import brightened
 from ..motion.footage import fit_within
 from .label_kernels import enlarge_labels
 from .nearest_classes import Seeds, along_paths, log_distances
 from .palette import Palette
+from .touchup import touch_up
 from .view import Box, View
 
 _PIXELS = 100_000
@@ -32,6 +34,15 @@ def fill_from_scribbles(picture: Picture, strokes: Strokes) -> Labels:
     labels = minimise(energy, ids[0], fixed=view.cover(strokes != UNTOUCHED), sweeps=2)
     enlarged = labels if view.size == size else enlarge_labels(labels, view.picture, picture)
     return np.where(strokes == UNTOUCHED, enlarged, strokes)
+
+
+def fill_from_draft(picture: Picture, strokes: Strokes, draft: FrameResult) -> Labels:
+    """The draft, with each stroke's region corrected. Its void is filled from strokes of two classes or more."""
+    labels = touch_up(picture, draft.without_objects(), strokes).labels
+    gaps = (labels == VOID) & (draft.labels == VOID)
+    if gaps.any() and len(np.setdiff1d(ids_in(strokes), [UNTOUCHED])) > 1:
+        return np.where(gaps, fill_from_scribbles(picture, strokes), labels)
+    return labels
 
 
 def _seeds(view: View, strokes: Strokes) -> Seeds:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels.arrays import Picture
+from ..labels.arrays import Labels, Picture, ids_in
 from .region import Region
 
 _WORKING_PIXELS = 1280 * 720
@@ -28,6 +28,13 @@ class Segments:
         chosen[self.ids[region.box][region.mask]] = True
         (top, left), (bottom, right) = self._boxes[chosen, :2].min(0), self._boxes[chosen, 2:].max(0)
         return Region(int(top), int(left), chosen[self.ids[top:bottom, left:right]])
+
+    def commonest(self, labels: Labels) -> NDArray[np.uint16]:
+        """The class that covers most of each piece, which may be void, (pieces,). `labels` has the picture's size."""
+        classes = ids_in(labels)
+        pairs = self.ids.astype(np.int64) * len(classes) + np.searchsorted(classes, labels)
+        counts = np.bincount(pairs.ravel(), minlength=len(self._boxes) * len(classes))
+        return classes[counts.reshape(-1, len(classes)).argmax(1)].astype(np.uint16)
 
 
 class Superpixels(Segments):

@@ -16,7 +16,7 @@ from .background import BackgroundEdit, Delivery
 from .clean_up import cleaned_result
 from .document import Document
 from .history import Step
-from .records import FIRST_LOOK, Basis, Result
+from .records import FIRST_LOOK, QUICK_FILL, Basis, Result
 from .snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -33,6 +33,12 @@ class Batch(NamedTuple):
     section: Section
     frames: list[int]
     seen: Snapshot
+
+
+def _wants_first_look(snapshot: Snapshot, index: int) -> bool:
+    """A draft with the frame's scribbles on it is better than a fill from those alone."""
+    result = snapshot.contents.results.get(index)
+    return result is None or (result.basis == QUICK_FILL and snapshot.layout.has_drafts_for(index))
 
 
 class Run(BackgroundEdit):
@@ -158,11 +164,17 @@ class Run(BackgroundEdit):
         section, frames, _ = batch
         if near in section.span.anchors:
             near += _INTO_SPAN if near == section.span.before else -_INTO_SPAN
-        blank = set(frames) - self.snapshot.contents.results.keys()
-        if near in blank and len(frames) > _SHORT:
+        blank = {index for index in frames if _wants_first_look(self.snapshot, index)}
+        if near in blank and (len(frames) > _SHORT or (annotation.labeller and len(frames) > 1)):
             for result in first_look(footage, annotation, near, control):
                 if result.index in blank:
-                    yield self.pack(result, FIRST_LOOK)
+                    yield self.pack(self._touched_up(result) if section.drafted else result, FIRST_LOOK)
+
+    def _touched_up(self, result: FrameResult) -> FrameResult:
+        from ..paint.touchup import touch_up
+
+        strokes = self.snapshot.brush_strokes(result.index)
+        return result if strokes is None else touch_up(self.snapshot.source[result.index], result, strokes)
 
     def pack(self, result: FrameResult, basis: Basis | None = None) -> Delivery:
         """Prepare the result of one of `frames`. For a worker thread."""
@@ -187,6 +199,6 @@ class Run(BackgroundEdit):
             return None
         present = now.contents.results.get(index)
         if delivery.result.basis == FIRST_LOOK:
-            return None if present else delivery.result
+            return delivery.result if _wants_first_look(now, index) else None
         self.remaining.discard(index)
         return None if present is not delivery.replaces and now.is_fresh(index) else delivery.result

@@ -68,6 +68,7 @@ class LookingAhead(QObject):
         self._idle.timeout.connect(self._work)
         session.opened.connect(self._on_opened)
         session.moved.connect(self._make_way)  # the frame to show comes from the same decoder
+        session.paint_changed.connect(self._find_cuts_for_drafts)
         for signal in (session.edited, session.chosen, session.jobs.titled_changed, toolbox.gestured):
             signal.connect(self._make_way_if_needed)
 
@@ -75,6 +76,18 @@ class LookingAhead(QObject):
         self._prepared = None
         if self._session.is_open:
             self._session.jobs.start("warm-up", partial(get_ready, self._session.choices.method))
+            self._find_cuts_for_drafts()
+
+    def _find_cuts_for_drafts(self) -> None:
+        """Drafting keeps the cores busy unasked, and must not wait for idle ones to learn where shots end."""
+        if self._session.can_edit and self._session.snapshot.layout.drafted:
+            self._find_cuts()
+
+    def _find_cuts(self) -> None:
+        session = self._session
+        if not session.snapshot.cuts_searched and not session.jobs.busy("cuts"):
+            search = partial(find_cuts, session.project.source, None)
+            session.jobs.start("cuts", search, session.project.set_found_cuts, refused=_keep_quiet)
 
     def _cores_are_needed(self) -> bool:
         """A touch-up claims them as its stroke begins, so that they are free by the time that it ends."""
@@ -83,7 +96,10 @@ class LookingAhead(QObject):
         return touching_up or session.playing or session.jobs.foremost() is not None
 
     def _make_way(self) -> None:
-        self._session.jobs.cancel("motion", "cuts")
+        session = self._session
+        session.jobs.cancel("motion")
+        if not (session.is_open and session.snapshot.layout.drafted):
+            session.jobs.cancel("cuts")
         self._idle.start()
 
     def _make_way_if_needed(self) -> None:
@@ -94,11 +110,9 @@ class LookingAhead(QObject):
 
     def _work(self) -> None:
         session, jobs = self._session, self._session.jobs
-        if not session.is_open or self._cores_are_needed():
+        if not session.can_edit or self._cores_are_needed():
             return
-        if not session.snapshot.cuts_searched and not jobs.busy("cuts"):
-            search = partial(find_cuts, session.project.source, None)
-            jobs.start("cuts", search, session.project.set_found_cuts, refused=_keep_quiet)
+        self._find_cuts()
         frames = self._likely_frames()
         keyframes, method = [index for index in session.snapshot.keyframes if index in frames], session.choices.method
         wanted = _Plan(frames, keyframes, DINO in METHODS[method].models and not missing_models(method))

@@ -1,6 +1,6 @@
 """Getting pretrained models ready, with the annotator's consent to any download and a reason for every wait."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -43,12 +43,13 @@ def _what_it_takes(spec: neural.ModelSpec) -> str:
 
 
 class Models(QObject):
-    """Its downloads are jobs apart from the session's, so that they go on while projects are opened and closed."""
+    """Its jobs, such as downloads, are apart from the session's, and go on while projects are opened and closed."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(session)
         self._session, self._window = session, window
         self._wanted_method = session.choices.method
+        self._waiting: dict[str, list[Callable[[], object]]] = {}  # what follows each download, by its lane
         self.jobs = Jobs(self)
         self.jobs.failed.connect(session.report)
 
@@ -82,11 +83,18 @@ class Models(QObject):
         if spec.needs_torch and not neural.is_installed():
             self._session.told.emit(Notice(neural.INSTALL_HINT, stays=True))
         elif self.jobs.busy(_lane(spec)):
+            self._waiting[_lane(spec)].append(then)
             self._session.tell(f"{spec.title} is on its way. The status bar shows how far it has got.")
         elif neural.is_available(spec):
             then()
         else:
             self._ask(spec, "Download a model?", f"{feature} {_what_it_takes(spec)}", then)
+
+    def require_all(self, specs: Sequence[neural.ModelSpec], feature: str, then: Callable[[], object]) -> None:
+        if specs:
+            self.require(specs[0], feature, partial(self.require_all, specs[1:], feature, then))
+        else:
+            then()
 
     def close(self) -> None:
         """A download that the annotator wanted, and that closing cuts short, is offered again in the next run."""
@@ -125,8 +133,12 @@ class Models(QObject):
                 neural.choose_folder(spec, None)  # or every later run would fail on it too
             self._offer_remedies(spec, then, problem)
 
-        title = f"Getting {spec.title}"
-        self.jobs.start(_lane(spec), partial(load, spec), lambda _: then(), title=title, refused=refused)
+        def arrived(_: None) -> None:
+            for call in waiting:
+                call()
+
+        waiting = self._waiting[_lane(spec)] = [then]
+        self.jobs.start(_lane(spec), partial(load, spec), arrived, title=f"Getting {spec.title}", refused=refused)
 
     def _choose_folder(self, spec: neural.ModelSpec, then: Callable[[], object]) -> None:
         if folder := ask_for_folder(self._session.settings, f"The folder of {spec.title}"):

@@ -11,8 +11,10 @@ from PySide6.QtCore import QObject, Signal
 from labelprop_core.labels.arrays import UNTOUCHED, VOID, Array, Labels, Strokes
 from labelprop_core.paint import Region, paintable
 from labelprop_core.project import Correction, Delivery
-from labelprop_core.project.quick_fill import quick_fill
+from labelprop_core.project.quick_fill import can_fill, quick_fill
+from labelprop_core.runtime.control import Control
 
+from .labellers import draft_of
 from .overlays import Draft
 from .session import Session
 
@@ -125,20 +127,35 @@ class Painting(QObject):
             show = {"Show it": lambda: session.project.hide_object(number, False)}
             session.tell(f"You painted “{session.object_name(number)}”, which is hidden.", show)
 
-    def fill(self, strokes: Strokes, put_down: Callable[[Labels], None], earlier: Labels | None = None) -> None:
-        """Grow strokes over this frame, on a worker. It is dropped if the frame is edited meanwhile."""
+    def fill(
+        self,
+        strokes: Strokes,
+        put_down: Callable[[Labels], None],
+        earlier: Labels | None = None,
+        with_draft: bool = False,
+    ) -> None:
+        """Grow strokes over this frame and its draft, on a worker. It is dropped if the frame is edited meanwhile."""
         session, frame = self.session, self.session.frames.now()
-        paint = session.snapshot.contents.paint.get(frame.index)
+        then, footage = session.snapshot, session.footage
+        paint = then.contents.paint.get(frame.index)
 
-        def done(labels: Labels) -> None:
+        def work(control: Control) -> Labels | None:
+            draft = draft_of(then, footage, frame.index, control) if with_draft else None
+            return (
+                quick_fill(frame.picture, strokes, earlier, draft)
+                if draft or can_fill(strokes) or not with_draft
+                else None
+            )
+
+        def done(labels: Labels | None) -> None:
             now = session.snapshot
+            if labels is None:
+                return
             if now.contents.paint.get(frame.index) is paint and np.array_equal(now.labels(frame.index), frame.labels):
                 put_down(labels)
 
         session.jobs.cancel("scribbles")
-        session.jobs.start(
-            "scribbles", lambda _: quick_fill(frame.picture, strokes, earlier), done, title="Filling the frame"
-        )
+        session.jobs.start("scribbles", work, done, title="Filling the frame")
 
     def fill_gaps(self) -> None:
         """Give each void pixel the class of the paint that it goes with."""

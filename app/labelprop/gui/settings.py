@@ -8,7 +8,7 @@ from PySide6.QtCore import QByteArray, QSettings
 
 from labelprop_core.runtime.folders import data_folder
 
-from .words import source_title
+from .words import project_title
 
 _MAX_RECENT = 12
 
@@ -21,7 +21,7 @@ class Recent:
 
     @property
     def title(self) -> str:
-        return source_title(Path(self.source))
+        return project_title(Path(self.source), Path(self.project))
 
 
 class Settings(QSettings):
@@ -40,6 +40,14 @@ class Settings(QSettings):
 
     def set_table(self, key: str, table: dict[str, str]) -> None:
         self.setValue(key, json.dumps(table))
+
+    def last_labeller(self) -> Path | None:
+        """The one that was used or learnt last, if it is still there."""
+        path = Path(self.text("labeller"))
+        return path if path.is_file() else None
+
+    def set_last_labeller(self, path: Path | None) -> None:
+        self.setValue("labeller", str(path or ""))
 
     def recent(self) -> list[Recent]:
         entries = [Recent(**entry) for entry in json.loads(self.text("recent", "[]"))]

@@ -7,8 +7,10 @@ from PySide6.QtCore import QObject, QTimer
 
 from labelprop_core.methods import DEFAULT_METHOD, METHODS, missing_models
 from labelprop_core.project import Correction, Delivery, Run
+from labelprop_core.project.planning import awaiting_drafts, stale_frames
 from labelprop_core.runtime.control import Control
 
+from .labellers import ready_labeller
 from .models import load
 from .session import Session
 from .tools.toolbox import Toolbox
@@ -29,6 +31,7 @@ def work_of(run: Run, session: Session) -> Callable[[Control], Iterator[Delivery
         warm_up(method, control)
         for model in METHODS[method].models:
             load(model, control)
+        ready_labeller(run.snapshot, control)
         for delivery in run.deliveries(footage, method, control, near=index):
             control.notice("")  # whatever held the first frames up is over
             yield delivery
@@ -37,7 +40,10 @@ def work_of(run: Run, session: Session) -> Callable[[Control], Iterator[Delivery
 
 
 class Updating(QObject):
-    """First each edit revises the results around it, in turn. Then whatever is still stale is labelled again."""
+    """First each edit revises the results around it, in turn. Then whatever is still stale is labelled again.
+
+    Frames that have drafts get their first labels in the same way, the one in view first.
+    """
 
     def __init__(self, session: Session, toolbox: Toolbox) -> None:
         super().__init__(session)
@@ -46,11 +52,13 @@ class Updating(QObject):
         self._further: set[int] = set()  # frames that an interrupted propagation was asked for
         self._is_due = False
         self._run: Run | None = None
+        self._near = 0  # the frame that was in view when the run began
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._update)
         toolbox.painting.corrected.connect(self._on_corrected)
         session.paint_changed.connect(self._on_paint_changed)
         session.opened.connect(self._forget)
+        session.moved.connect(self._on_moved)
         toolbox.gestured.connect(self._on_gesture)
 
     @property
@@ -65,6 +73,11 @@ class Updating(QObject):
     def take_over(self, frames: Iterable[int]) -> None:
         """Label these frames too, with the next update."""
         self._further.update(frames)
+
+    def resume(self) -> None:
+        """Go on with the frames that have drafts and no labels yet."""
+        if not self._run and awaiting_drafts(self._session.snapshot):
+            self._schedule()
 
     def make_way(self) -> None:
         """Stop labelling, and go on when nothing else is under way."""
@@ -88,13 +101,21 @@ class Updating(QObject):
         if self._toolbox.is_pressed and self._toolbox.tool.is_under_way:
             self.make_way()
 
+    def _on_moved(self) -> None:
+        """A labeller takes long over a clip, so it starts again from a frame that is still blank."""
+        session, run = self._session, self._run
+        if not (run and run.snapshot.contents.labeller) or session.playing or session.index == self._near:
+            return
+        if session.index in run.remaining and session.index not in session.snapshot.contents.results:
+            self.make_way()
+
     def _on_paint_changed(self) -> None:
         self.make_way()
         project = self._session.project
         if project.redo_name:  # an undo may have brought back results from before the revisions that are under way
             self._corrections.clear()
             self._session.jobs.cancel(REVISION)
-        if self._further or project.snapshot().contents.results:
+        if self._further or project.snapshot().contents.results or project.snapshot().layout.drafted:
             self._schedule()
 
     def _on_corrected(self, correction: Correction) -> None:
@@ -122,6 +143,16 @@ class Updating(QObject):
             ended=lambda: project.finish(correction),
         )
 
+    def _plan(self, further: set[int]) -> Run:
+        project = self._session.project
+        run = project.update(further)
+        if run.frames or project.redo_name or not (waiting := awaiting_drafts(project.snapshot())):
+            return run
+        # The drafts came before the project was opened, so there is no undo step to join.
+        project.finish(run)
+        waiting += stale_frames(project.snapshot())
+        return project.propagate(range(min(waiting), max(waiting) + 1))
+
     def _update(self) -> None:
         session, jobs = self._session, self._session.jobs
         if self._toolbox.is_pressed or any(map(jobs.busy, ("touch-up", "scribbles", REVISION, PROPAGATION))):
@@ -130,12 +161,13 @@ class Updating(QObject):
         further, project = self._further.copy(), session.project
         self._forget()
         with session.guarded():
-            run = project.update(further)
+            run = self._plan(further)
 
             def ended() -> None:
                 self._run = None
                 project.finish(run)
 
             if run.frames:
-                self._run, title = run, f"Updating {counted(len(run.frames), 'frame')}"
+                verb = "Drafting" if awaiting_drafts(run.snapshot) else "Updating"
+                self._run, self._near, title = run, session.index, f"{verb} {counted(len(run.frames), 'frame')}"
                 jobs.stream(UPDATE, work_of(run, session), project.deliver, title=title, ended=ended)

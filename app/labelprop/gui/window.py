@@ -83,7 +83,7 @@ class Window(QMainWindow):
         self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
         self.updating = Updating(session, self.toolbox)
         self.propagating = Propagating(session, self.models, self.updating)
-        self.drafting = Drafting(session, self.models, self.updating, self)
+        self.drafting = Drafting(session, self.models, self.updating)
         self.canvas, self.transport = Canvas(session, self.toolbox), Transport(session)
         self.moving, self.reviewing = Moving(session), Reviewing(session, self.canvas.doubt)
         self.chooser, self.cleaning = ClassChooser(session, self.canvas), Cleaning(session, self.updating, self)

@@ -19,7 +19,7 @@ from ..models import load
 from ..painting import Painting
 from ..viewport import Viewport
 from .base import Pointer, Tool, on_screen, trace
-from .regions import SuperpixelBrush
+from .proposing import ProposingBrush
 
 _LANE = "regions"  # one model serves both tools, so they share a thread
 _Prompt: TypeAlias = neural.Click | tuple[Point, Point]  # or a box's corners
@@ -41,7 +41,7 @@ class _Model:
         return cls.selector, cls.selector.embed(picture, key)
 
 
-class SegmentBrush(SuperpixelBrush):
+class SegmentBrush(ProposingBrush):
     hint = "Click or drag over the segments that the model has found, to paint them whole."
     options = ("only_void",)
     model = neural.SAM
@@ -58,9 +58,6 @@ class SegmentBrush(SuperpixelBrush):
             return selector.segments(embedding, control)
 
         return work
-
-    def draw(self, painter: QPainter, viewport: Viewport, pointer: Pointer | None) -> None:
-        """The cursor's point picks the segment, so there is no brush to outline."""
 
 
 def _borders_of(region: Region) -> QPainterPath:

@@ -4,7 +4,6 @@ from functools import partial
 
 from labelprop_core.labels.arrays import VOID
 from labelprop_core.paint import Region
-from labelprop_core.project.quick_fill import can_fill
 
 from ..overlays import Draft
 from .brushes import Brush
@@ -41,5 +40,6 @@ class Scribbles(Brush):
     def _fill_keyframe(self) -> None:
         session, index = self.session, self.session.index
         scribbles = session.snapshot.scribbles(index)
-        if session.snapshot.is_keyframe(index) and scribbles is not None and can_fill(scribbles):
-            self.painting.fill(scribbles, partial(session.project.fill, index), session.snapshot.accepted_labels(index))
+        if session.snapshot.is_keyframe(index) and scribbles is not None:
+            earlier = session.snapshot.accepted_labels(index)
+            self.painting.fill(scribbles, partial(session.project.fill, index), earlier, with_draft=True)
