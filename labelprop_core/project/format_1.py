@@ -14,6 +14,7 @@ from ..media import Source
 from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from . import codec
+from .database import explained
 from .layout import Layout
 from .records import NO_LONGER_VALID, Blob, Contents, Moves, Role, SourceRecord
 from .store import Store
@@ -62,6 +63,11 @@ def labelled_frames(record: SourceRecord, source: Source, project_path: Path) ->
 
 def with_present_bases(contents: Contents, store: Store) -> Contents:
     """The migrated records, in which just those results are fresh that were so in format 1."""
+    with explained(store.path):  # nothing has read the bases before
+        return _with_present_bases(contents, store)
+
+
+def _with_present_bases(contents: Contents, store: Store) -> Contents:
     new = contents.copy()
     for index, paint in contents.paint.items():
         if paint.accepted and paint.role is not Role.KEYFRAME:  # its areas counted the accepted labels too

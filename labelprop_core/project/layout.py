@@ -91,7 +91,7 @@ class Layout:
         return self._object_stamps[span]
 
     def _touched(self, index: int) -> float:
-        return sum(self._paint[index].areas.values()) / self._pixels
+        return sum(self._areas(index).values()) / self._pixels
 
     def _areas(self, index: int, as_keyframe: bool = False) -> Areas:
         """After the merges. On a keyframe, whatever is not painted is void."""

@@ -95,6 +95,11 @@ def later_copy(source: Source, project_path: Path, identity: Identity) -> Path |
     return None if has_moved or path == project_path else path or Path(pointer.path)
 
 
+def are_for_the_same_part(one: Path, other: Path) -> bool:
+    """Whether two files of a project are both the whole of it, or both the same part."""
+    return bool(_settings(one).get("part") == _settings(other).get("part"))
+
+
 def find_project(source: Source) -> Path | None:
     """The project last used with this content or, failing that, with whatever was at this place.
 

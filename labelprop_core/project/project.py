@@ -205,7 +205,8 @@ class Project:
     def _compare_with_last_used(self) -> None:
         """A look at an earlier copy must not make it the one that the source opens. Editing it does."""
         if later := location.later_copy(self.source, self.path, self._document.contents.identity):
-            self.notices.append(f"You last worked on another copy of this project: {later}")
+            if location.are_for_the_same_part(later, self.path):
+                self.notices.append(f"You last worked on another copy of this project: {later}")
             edited = False
 
             def remember_once_edited(_: Change) -> None:

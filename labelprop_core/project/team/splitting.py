@@ -102,7 +102,8 @@ def split(
     now, own, control = project.snapshot(), project.document.store, control or Control()
     parts = parts_by_frames(now, parts) if isinstance(parts, int) else parts
     place = own.path.parent if folder is None else Path(folder).resolve()
-    paths = [place / f"{own.path.stem}-part{part.number}{SUFFIX}" for part in parts]
+    name = own.path.stem.replace(f"-{now.source.fingerprint[:16]}", "")  # as a project in the data folder has it
+    paths = [place / f"{name}-part{part.number}{SUFFIX}" for part in parts]
     if existing := [path for path in paths if path.exists()]:
         raise LabelPropError(f"{existing[0]} already exists. Move it away, or choose another folder.")
     with ExitStack() as on_failure:

@@ -110,9 +110,7 @@ def work(project):
     roles = {index: paint.role for index, paint in now.contents.paint.items()}
     return {
         "strokes": [strokes(project, index).tolist() for index in range(FRAMES)],
-        "keyframes": {
-            index: named(now, now.labels(index)).tolist() for index, role in roles.items() if role == "keyframe"
-        },
+        "keyframes": {index: named(now, now.labels(index)).tolist() for index in now.keyframes},
         "roles": roles,
         "classes": sorted(each.name for each in now.classes),
         "marks": (now.cuts, now.reviewed, [(each.text, each.replies, each.is_resolved) for each in now.comments]),
