@@ -22,8 +22,10 @@ from tests.videos import write_images, write_video
 
 # These need a file to be chosen, a model, or another project. `Monkey` has its own ways to do the rest of them.
 _LEFT_OUT = {"open", "open_folder", "demo", "save_as", "load_classes", "close", "quit", "about", "import", "export"}
+_LEFT_OUT |= {"second_project", "merge", "your_name"}
 _LEFT_OUT |= {name for name, entry in TOOLS.items() if entry.tool.model}
 _LEAVE_PAINT_ALONE = [action.name for menu in ("Go", "Propagate", "Review", "View") for action in MENUS[menu] if action]
+_LEAVE_PAINT_ALONE = [name for name in _LEAVE_PAINT_ALONE if name not in _LEFT_OUT]
 _OFTEN = ["undo"] * 8 + ["redo"] * 3 + ["propagate", "advance", "stop", "brush", "next_class"] * 3
 _OFTEN += ["new_object", "next_object"] * 5
 
@@ -152,6 +154,10 @@ class Monkey:
     def exchange(self):
         if self.chance.random() < 0.3:
             self.window.exchanging.import_keyframes(self.masks, self.chance.randint(5, 24))
+            self.session.jobs.wait_for("files")
+            for question in self.window.findChildren(QMessageBox):
+                if question.isVisible():
+                    self.chance.choice(question.buttons()).click()
             return
         self.window.menus.actions["export"].trigger()
         dialog = self.driver.dialog

@@ -4,12 +4,21 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from labelprop_core.project import SUFFIX
+
 from .settings import Settings
+
+PROJECTS = f"Projects (*{SUFFIX})"
 
 
 def ask_for_file(settings: Settings, title: str, kinds: str) -> Path | None:
     name, _ = QFileDialog.getOpenFileName(QApplication.activeWindow(), title, _start(settings), kinds)
     return _chosen(settings, name)
+
+
+def ask_for_files(settings: Settings, title: str, kinds: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(QApplication.activeWindow(), title, _start(settings), kinds)
+    return [path for name in names if (path := _chosen(settings, name))]
 
 
 def ask_for_new_file(settings: Settings, title: str, kinds: str, proposed: str) -> Path | None:

@@ -28,7 +28,7 @@ class Menus(QObject):
         self.menus["File"].insertMenu(self.actions["demo"], self._recent)
         session = self._session
         changes = session.edited, session.moved, session.chosen, session.jobs.titled_changed, window.toolbox.gestured
-        for signal in changes:
+        for signal in (*changes, window.commenting.changed):
             signal.connect(self.refresh)
         self._class_actions: list[QAction] = []
         session.keys.declare({name: action.keys for name, action in ACTIONS.items()})

@@ -4,10 +4,12 @@ import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, QRectF, Signal
+from PySide6.QtCore import QObject, QRectF, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 
 from labelprop_core.labels.arrays import VOID, ids_in
 from labelprop_core.labels.classes import LabelClass
@@ -180,7 +182,7 @@ class Session(QObject):
         self.class_keys.follow(self.snapshot)
         self.choices = replace(
             self.choices,
-            class_id=classes[0].id if classes else VOID,
+            class_id=min(classes, key=lambda each: each.id in self.snapshot.locked).id if classes else VOID,
             number=0,
             class_filter=None,
             size=max(2, side // 80),
@@ -242,6 +244,10 @@ class Session(QObject):
 
     def tell(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
         self.told.emit(Notice(text, offers or {}))
+
+    def tell_of_folder(self, text: str, folder: Path, stays: bool = False) -> None:
+        show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(folder))
+        self.told.emit(Notice(text, {"Show the folder": show}, stays=stays))
 
     def warn(self, text: str, offers: Mapping[str, Callable[[], object]] | None = None) -> None:
         self.told.emit(Notice(text, offers or {}, is_problem=True, stays=True))

@@ -47,6 +47,7 @@ STATE_COLOURS = {
     FrameState.UNLABELLED: "#7a818d",
 }
 ATTENTION = "#e8a013"
+FLAG, COMMENT = "#ff7a1a", "#ff8ad8"
 _ROLES = {
     "window": ("Window", "AlternateBase", "ToolTipBase"),
     "base": ("Base",),

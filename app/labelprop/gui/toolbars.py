@@ -100,6 +100,6 @@ class Toolbars:
         object_edits = ("confirm", "name", "hide", "lock", "reclass", "merge", "split", "swap", "delete")
         window.object_list.table.addActions([actions[f"{edit}_object"] for edit in object_edits])
         frame_edits = ("accept", "copy", "paste", "delete", "make_touch_up", "make_keyframe", "cut", "reviewed")
-        selecting = ("select_from", "select_to", "deselect", "clean_up")
+        selecting = ("send_back", "select_from", "select_to", "deselect", "clean_up")
         window.transport.timeline.addActions([actions[name] for name in (*frame_edits, *selecting)])
         window.transport.add_buttons(actions)

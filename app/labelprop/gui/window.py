@@ -10,11 +10,15 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QVBoxLay
 from ..demo import demo_project
 from .actions import Action
 from .actions.sheet import key_sheet
+from .commands.authoring import Authoring
 from .commands.cleaning import Cleaning
+from .commands.commenting import Commenting, Pin
 from .commands.documents import Documents
 from .commands.drafting import Drafting
 from .commands.editing import Editing
 from .commands.exchanging import Exchanging
+from .commands.flags import Flags
+from .commands.merging import Merging
 from .commands.moving import Moving
 from .commands.objects import ObjectCommands
 from .commands.propagating import Propagating
@@ -32,18 +36,24 @@ from .updating import Updating
 from .widgets.canvas import Canvas
 from .widgets.class_chooser import ClassChooser
 from .widgets.classes import ClassesPanel
+from .widgets.comment_dialog import CommentDialog
+from .widgets.comment_marks import CommentMarks
+from .widgets.comments import CommentsPanel
 from .widgets.distribution import DistributionChart
 from .widgets.exchange import ExportDialog, ImportDialog
+from .widgets.flag_marks import FlagMarks
 from .widgets.inspector import Inspector
 from .widgets.key_editor import KeyEditor
 from .widgets.objects import ObjectsPanel
 from .widgets.sheets import KeySheet
+from .widgets.split_dialog import SplitDialog
 from .widgets.status import StatusBar
+from .widgets.status_dialog import StatusDialog
 from .widgets.toast import Toast
 from .widgets.tool_options import ToolOptions
 from .widgets.transport import Transport
 from .widgets.welcome import Welcome
-from .words import source_title
+from .words import project_title, share_of
 
 
 class Window(QMainWindow):
@@ -51,11 +61,15 @@ class Window(QMainWindow):
     session: Session
     models: Models
     toolbox: Toolbox
+    authoring: Authoring
     cleaning: Cleaning
+    commenting: Commenting
     documents: Documents
     drafting: Drafting
     editing: Editing
     exchanging: Exchanging
+    flags: Flags
+    merging: Merging
     moving: Moving
     objects: ObjectCommands
     propagating: Propagating
@@ -64,6 +78,7 @@ class Window(QMainWindow):
     canvas: Canvas
     chooser: ClassChooser
     classes: ClassesPanel
+    comment_list: CommentsPanel
     inspector: Inspector
     menus: Menus
     panels: Panels
@@ -80,7 +95,7 @@ class Window(QMainWindow):
         self.models = Models(session, self)
         self.toolbox = Toolbox(session, self.models)
         self.documents, self.editing = Documents(session, self), Editing(session, self.toolbox)
-        self.exchanging, self._looking_ahead = Exchanging(session), LookingAhead(session, self.toolbox)
+        self.exchanging, self._looking_ahead = Exchanging(session, self), LookingAhead(session, self.toolbox)
         self.updating = Updating(session, self.toolbox)
         self.propagating = Propagating(session, self.models, self.updating)
         self.drafting = Drafting(session, self.models, self.updating)
@@ -92,7 +107,12 @@ class Window(QMainWindow):
         self.object_list = ObjectsPanel(session, self.objects)
         self.distribution = DistributionChart(session, self.canvas)
         self.inspector.add_chart(self.distribution)
+        self.authoring, self.commenting = Authoring(session, self), Commenting(session)
+        self.flags, self.merging = Flags(session), Merging(session, self)
         self.menus = Menus(self)
+        self.comment_list = CommentsPanel(session, self.commenting, self.menus.actions)
+        self.comment_marks = CommentMarks(session, self.commenting, self.canvas, self.transport.timeline)
+        self.flag_marks = FlagMarks(session, self.flags, self.canvas, self.transport.timeline, self.menus.actions)
         self.toolbars = Toolbars(self, self.menus.actions)
         self._draw_icons()
         self.status = StatusBar(session, self.models.jobs)
@@ -100,8 +120,8 @@ class Window(QMainWindow):
         self._assemble_pages()
         self.panels = Panels(self)
         self.canvas.escaped.connect(self._escape)
-        self.classes.finished.connect(self.canvas.setFocus)
-        self.object_list.finished.connect(self.canvas.setFocus)
+        for panel in (self.classes, self.object_list, self.comment_list):
+            panel.finished.connect(self.canvas.setFocus)
         self.setFocusProxy(self.canvas)
         self.setAcceptDrops(True)
         self.setWindowIcon(icon("layers-triple", "#3d8bfd"))
@@ -125,7 +145,26 @@ class Window(QMainWindow):
         ExportDialog(self.session, self.exchanging, self).open()
 
     def show_import(self, path: Path | None = None) -> None:
+        self.session.project.document.check_writable()
         ImportDialog(self.session, self.exchanging, self, path).open()
+
+    def show_split(self) -> None:
+        self.session.wait_for_strokes()
+        SplitDialog(self.session, self).open()
+
+    def show_status(self) -> None:
+        StatusDialog(self.session, self).open()
+
+    def write_comment(self) -> None:
+        self.session.set_playing(False)
+        prompt = "Click the place or the object that the comment is about."
+        self.canvas.with_pixel(prompt, lambda pixel: self._show_comment_dialog(self.commenting.pins_at(pixel)))
+
+    def send_back(self) -> None:
+        self._show_comment_dialog([self.commenting.pin_to_send_back()])
+
+    def _show_comment_dialog(self, pins: list[Pin]) -> None:
+        CommentDialog(self.session, self.commenting, self.authoring, pins, self).open()
 
     def show_keys(self) -> None:
         session = self.session
@@ -190,11 +229,18 @@ class Window(QMainWindow):
     def _show_page(self) -> None:
         session = self.session
         self._pages.setCurrentWidget(self._editor if session.is_open else self.welcome)
-        self.setWindowTitle(f"{source_title(session.source_path)} - LabelProp" if session.is_open else "LabelProp")
+        self.setWindowTitle(f"{self._title()} - LabelProp" if session.is_open else "LabelProp")
         self.panels.follow_project()
         if session.is_open:
             self.canvas.setFocus()
         self.menus.refresh()
+
+    def _title(self) -> str:
+        session = self.session
+        title = project_title(session.source_path, session.project.path)
+        if part := session.snapshot.contents.part:
+            title += f", part {part.number} of {part.count}: {share_of(part)}"
+        return title if session.can_edit else f"{title}, for viewing"
 
     def _escape(self) -> None:
         if self.menus.actions["stop"].isEnabled() or not self.toast.notice:

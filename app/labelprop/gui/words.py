@@ -3,6 +3,10 @@
 import re
 from pathlib import Path
 
+from labelprop_core.project.records import Part
+
+_CLASSES_NAMED = 4
+
 
 def source_title(path: Path) -> str:
     """A source's name with its folder's, as many sources are called `frames` or `video.mp4`."""
@@ -22,3 +26,11 @@ def counted(count: int, noun: str) -> str:
 
 def frame_range(frames: range) -> str:
     return f"frame {frames[0]}" if len(frames) == 1 else f"frames {frames[0]} to {frames[-1]}"
+
+
+def share_of(part: Part) -> str:
+    """What a part of a split project is for."""
+    if part.frames:
+        return frame_range(range(part.frames[0], part.frames[1] + 1))
+    more = len(part.classes) - _CLASSES_NAMED
+    return ", ".join(part.classes[:_CLASSES_NAMED]) + f" and {more:,} more" * (more > 0)

@@ -4,7 +4,7 @@ A feature declares its actions in a module of its own, as `MENUS`, and adds that
 end of a menu that exists already, after a separator, and otherwise make a new menu.
 """
 
-from . import classes, drafts, editing, files, moving, objects, propagating, reviewing, viewing
+from . import classes, drafts, editing, files, moving, objects, propagating, reviewing, team, viewing
 from .action import Action, Entries
 
 __all__ = ["ACTIONS", "MENUS", "Action"]
@@ -18,6 +18,7 @@ _FEATURES = (
     propagating.MENUS,
     drafts.MENUS,
     reviewing.MENUS,
+    team.MENUS,
     viewing.MENUS,
 )
 

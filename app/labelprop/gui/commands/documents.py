@@ -12,13 +12,13 @@ from labelprop_core.project import SUFFIX, Project, ProjectMissing, SourceChange
 from labelprop_core.runtime.control import Control
 from labelprop_core.runtime.errors import LabelPropError
 
-from ..file_dialogs import ask_for_file, ask_for_folder, ask_for_new_file
+from ..file_dialogs import PROJECTS, ask_for_file, ask_for_folder, ask_for_new_file
 from ..notices import Notice
 from ..session import Session
 from ..settings import Recent
 
 _VIDEOS = "Videos and projects (*.mp4 *.mov *.mkv *.avi *.webm *.m4v *.mts *.ts *.mpg *.labelprop);;All files (*)"
-_PROJECTS = f"Projects (*{SUFFIX})"
+_open_project = partial(Project.open, or_view=True)
 
 
 def _with_source(path: Path, control: Control, open_project: Callable[..., Project]) -> Project:
@@ -51,16 +51,30 @@ class Documents(QObject):
         if session.is_open and path in self._own_paths():
             session.tell(f"{path.name} is already open.", {"Open it again": self.open_again})
         elif path.suffix.lower() == SUFFIX:
-            self.open_with(path, lambda control: Project.open(path, control=control))
+            self.open_with(path, lambda control: _open_project(path, control=control))
         else:
-            self.open_with(path, lambda control: _with_source(path, control, Project.for_source))
+            self.open_with(path, lambda control: _with_source(path, control, partial(Project.for_source, or_view=True)))
 
     def open_again(self) -> None:
         """Close the project and open it with its source as that is now."""
         project = self._session.project
-        source, reopen = project.source.path, partial(Project.open, project.path)
+        source, reopen = project.source.path, partial(_open_project, project.path)
         if source and self.close():
             self.open_with(source, lambda control: _with_source(source, control, reopen))
+
+    def start_another(self) -> None:
+        """Open a new project on the same source. The present one stays as it is."""
+        session = self._session
+        source, earlier, classes = session.project.source.path, session.project.path, session.snapshot.classes
+
+        def started() -> None:
+            text = f"This is a new project. The earlier one is among the recent projects, and in {earlier}"
+            offers = {"Use its classes": partial(session.project.add_classes, classes)} if classes else {}
+            session.told.emit(Notice(text, offers, stays=True))
+
+        if source:
+            fresh = partial(Project.for_source, fresh=True)
+            self.open_with(source, lambda control: _with_source(source, control, fresh), started)
 
     def open_with(
         self, path: Path, work: Callable[[Control], Project], then: Callable[[], object] | None = None
@@ -103,6 +117,9 @@ class Documents(QObject):
         return True
 
     def save(self) -> None:
+        if not self._session.can_edit:
+            self._session.tell(f"You are viewing {self._session.project.path}")
+            return
         self._session.project.save()
         self._session.edited.emit()
         self._session.tell(f"Every edit is saved as you make it, in {self._session.project.path}")
@@ -110,7 +127,7 @@ class Documents(QObject):
     def save_as(self) -> None:
         project = self._session.project
         proposed = f"{self._session.source_path.stem}{SUFFIX}"
-        if path := ask_for_new_file(self._session.settings, "Save the project as", _PROJECTS, proposed):
+        if path := ask_for_new_file(self._session.settings, "Save the project as", PROJECTS, proposed):
             project.save_as(path if path.suffix.lower() == SUFFIX else path.with_name(path.name + SUFFIX))
             self._remember()
             self.save()
@@ -129,11 +146,16 @@ class Documents(QObject):
 
     def _show(self, project: Project, then: Callable[[], object] | None) -> None:
         session = self._session
+        if session.can_edit and project.path == session.project.path:  # it is this window that has it
+            project.close()
+            session.tell("Its project is open here already.")
+            return
         if not self.close():
             project.close()
             return
         places = {entry.project: entry.frame for entry in session.settings.recent()}
-        session.open(project, places.get(str(project.path), 0))
+        part = project.snapshot().contents.part
+        session.open(project, places.get(str(project.path), part.frames[0] if part and part.frames else 0))
         self._remember()
         if project.notices:
             self._tell_what_opening_found()
@@ -142,8 +164,10 @@ class Documents(QObject):
 
     def _tell_what_opening_found(self) -> None:
         project = self._session.project
-        text, offers = " ".join(project.notices), {}
-        if project.has_paint_for_changed_pictures():
+        text, offers = " ".join(project.notices), dict[str, Callable[[], object]]()
+        if project.read_only:
+            offers["Open it again"] = self.open_again
+        elif project.has_paint_for_changed_pictures():
             text += " If the pictures now in their places show the same, you can keep your labels on those."
             offers["Keep my labels"] = project.keep_paint_on_changed_pictures
         self._session.told.emit(Notice(text, offers, stays=True))
@@ -155,18 +179,18 @@ class Documents(QObject):
 
         def relink(source: Path | None, accept_change: bool = False) -> None:
             if source:
-                link = partial(Project.open, project_path, accept_change=accept_change)
+                link = partial(_open_project, project_path, accept_change=accept_change)
                 self.open_with(source, lambda control: _with_source(source, control, link))
 
         def start_afresh() -> None:
             self.open_with(path, lambda control: _with_source(path, control, partial(Project.for_source, fresh=True)))
 
         def keep_labels() -> None:
-            self.open_with(path, lambda control: Project.open(project_path, accept_change=True, control=control))
+            self.open_with(path, lambda control: _open_project(project_path, accept_change=True, control=control))
 
         def find_project() -> None:
-            if found := ask_for_file(self._session.settings, "Where is the project now?", _PROJECTS):
-                self.open_with(found, lambda control: _with_source(path, control, partial(Project.open, found)))
+            if found := ask_for_file(self._session.settings, "Where is the project now?", PROJECTS):
+                self.open_with(found, lambda control: _with_source(path, control, partial(_open_project, found)))
 
         if isinstance(problem, ProjectMissing):
             return {"Find the project…": find_project, "Start a new project": start_afresh}

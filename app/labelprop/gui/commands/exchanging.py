@@ -1,19 +1,18 @@
 """Loading class lists, importing keyframes and exporting labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QMessageBox, QWidget
 
 from labelprop_core import formats
 from labelprop_core.formats.legend import Legend
-from labelprop_core.labels.by_frame import ByFrame
 from labelprop_core.labels.classes import LabelClass
-from labelprop_core.project.records import Paint
+from labelprop_core.media.wording import describe_frames
+from labelprop_core.project.import_edits import PreparedImport
 from labelprop_core.runtime.control import Control
 
 from ..file_dialogs import ask_for_file
@@ -21,12 +20,10 @@ from ..notices import Notice
 from ..session import Session
 from ..words import counted
 
-_Imported: TypeAlias = tuple[dict[int, Paint], Sequence[LabelClass]]
-
 
 class Exchanging:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, window: QWidget) -> None:
+        self._session, self._window = session, window
         self._loaded = Legend()
 
     def choose_classes(self) -> None:
@@ -39,7 +36,7 @@ class Exchanging:
         self._session.project.add_classes(legend)
         self._loaded = legend
 
-    def _legend(self) -> Sequence[LabelClass]:
+    def legend(self) -> Sequence[LabelClass]:
         """The project's classes, with the mask values that the last loaded list gives them while it still fits."""
         classes = self._session.snapshot.classes
         loaded, own = ({(each.id, each.name, each.colour): each for each in part} for part in (self._loaded, classes))
@@ -48,31 +45,58 @@ class Exchanging:
         return self._loaded.extended(each for key, each in own.items() if key not in loaded)
 
     def import_keyframes(self, path: Path, every: int = 1, match_objects: bool = False) -> None:
-        session, project, classes = self._session, self._session.project, self._legend()
+        """Masks become keyframes, but one of our own exports keeps each frame's state."""
+        session, project, classes = self._session, self._session.project, self.legend()
+        remarks: list[str] = []
 
-        def work(control: Control) -> _Imported:
-            with formats.read_keyframes(path, project.source, classes or None, control.part(0, 0.5)) as masks:
-                taken = ByFrame(sorted(masks)[::every], masks.__getitem__)
-                match = match_objects or not masks.objects_are_linked
-                reading = control.part(0.5, 1)
-                return project.prepare_keyframes(
-                    taken, reading, objects=masks.objects, match_objects=match
-                ), masks.classes
+        def work(control: Control) -> PreparedImport:
+            control = replace(control, on_notice=remarks.append)
+            with formats.read_work(path, project.source, classes or None, control.part(0, 0.5)) as theirs:
+                taken = set(sorted(theirs.states)[::every])
+                return project.prepare_import(theirs, control.part(0.5, 1), frames=taken, match_objects=match_objects)
 
-        def done(imported: _Imported) -> None:
-            keyframes, their_classes = imported
+        def done(prepared: PreparedImport) -> None:
             session.leaving.emit()
-            replaced = len(keyframes.keys() & {*session.snapshot.keyframes, *session.snapshot.touch_ups})
-            project.import_keyframes(keyframes, their_classes)
-            session.go_to(min(keyframes))
-            warning = f" They replace your paint on {counted(replaced, 'frame')}; Undo brings it back." * bool(replaced)
-            numbers = set().union(
-                *map(session.snapshot.tracks.on_frame, (i for i in keyframes if keyframes[i].objects))
-            )
-            objects = f" with {counted(len(numbers), 'object')}" * bool(numbers)
-            session.tell(f"Imported {counted(len(keyframes), 'keyframe')}{objects}.{warning}")
+            if prepared.replaced:
+                self._ask_to_replace(prepared.replaced, partial(self._import, prepared, remarks))
+            else:
+                self._import(prepared, remarks, replacing=False)
 
         session.jobs.start("files", work, done, title="Importing")
+
+    def _ask_to_replace(self, frames: list[int], then: Callable[[bool], None]) -> None:
+        text = f"The import differs from your paint or reviewed labels on {describe_frames(frames)}."
+        box = QMessageBox(QMessageBox.Icon.Question, "Replace your paint?", text, parent=self._window)
+        box.setInformativeText("Its other frames are imported either way.")
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        replacing = box.addButton("Replace mine", QMessageBox.ButtonRole.DestructiveRole)
+        box.setDefaultButton(keeping := box.addButton("Keep mine", QMessageBox.ButtonRole.AcceptRole))
+        box.addButton(QMessageBox.StandardButton.Cancel)
+
+        def answered(button: QAbstractButton) -> None:
+            if button in (replacing, keeping):
+                with self._session.guarded():
+                    then(button is replacing)
+
+        box.buttonClicked.connect(answered)
+        self._session.opened.connect(box.reject)
+        box.open()
+
+    def _import(self, prepared: PreparedImport, remarks: list[str], replacing: bool) -> None:
+        session = self._session
+        painted, now = session.project.import_work(prepared, replacing), session.snapshot
+        keyframes, drafts = sum(map(now.is_keyframe, painted)), prepared.drafts.drafts
+        numbers = set().union(*(now.tracks.on_frame(index) for index in painted if prepared.paint[index].objects))
+        counts = {"keyframe": keyframes, "touch-up": len(painted) - keyframes, "draft": len(drafts)}
+        if brought := ", ".join(counted(count, noun) for noun, count in counts.items() if count):
+            objects = f" with {counted(len(numbers), 'object')}" * bool(numbers)
+            text = f"Imported {brought}{objects}."
+            session.go_to(min(painted or drafts))
+        else:
+            text = "The import brought no new paint."
+        if kept := len(prepared.paint) - len(painted):
+            text += f" Your own stays on {counted(kept, 'frame')}."
+        session.told.emit(Notice(" ".join([text, *remarks]), stays=bool(remarks)))
 
     def export(self, out: Path, format_name: str, options: "formats.ExportOptions") -> None:
         """Export the labels as they are now, whatever happens to the project meanwhile."""
@@ -84,9 +108,8 @@ class Exchanging:
 
         def done(count: int) -> None:
             session.settings.setValue(self._export_key(format_name), str(out))
-            show = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(out))
             text = "\n".join([f"Exported {counted(count, 'frame')} to {out}", *remarks])
-            session.told.emit(Notice(text, {"Show the folder": show}, stays=bool(remarks)))
+            session.tell_of_folder(text, out, stays=bool(remarks))
 
         session.settings.setValue("format", format_name)
         session.settings.setValue("export_folder", str(out.parent))

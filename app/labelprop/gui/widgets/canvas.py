@@ -44,6 +44,7 @@ class Canvas(QWidget):
         self.doubt = DoubtMarker(session)
         # Drawn over the overlay in this order, in the widget's coordinates.
         self.decorations: list[Callable[[QPainter, Viewport], None]] = [self.doubt.draw, self.tags.draw]
+        self._wants_pixel: Callable[[tuple[int, int]], object] | None = None
         self._was_pressed = False  # since the pointer came in
         self.mouse: QPointF | None = None
         self._space_is_down = False
@@ -56,6 +57,7 @@ class Canvas(QWidget):
         self.setMinimumSize(320, 200)
         self._show_cursor()
         session.opened.connect(self.show_whole)
+        session.opened.connect(self._drop_request)
         session.pointed_at.connect(self._zoom_to)
         for signal in (session.shown_changed, session.chosen, session.edited, self.doubt.changed):
             signal.connect(self._redraw)
@@ -72,9 +74,30 @@ class Canvas(QWidget):
     def click(self, position: QPointF) -> None:
         """Use the tool in hand at a point of the widget."""
         with self._session.guarded():
-            self._toolbox.press(self._pointer(position))
+            self._press(self._pointer(position))
             self._toolbox.release(self._pointer(position))
         self.update()
+
+    def with_pixel(self, prompt: str, then: Callable[[tuple[int, int]], object]) -> None:
+        """Call `then` with the (row, column) under the cursor or, if that is not on the picture, of the next click."""
+        if self.pixel:
+            then(self.pixel)
+        else:
+            self._wants_pixel = then
+            self._show_cursor()
+            self._session.tell(f"{prompt} Esc cancels.")
+
+    def _drop_request(self) -> bool:
+        """Returns whether a click was being waited for."""
+        waited, self._wants_pixel = self._wants_pixel is not None, None
+        self._show_cursor()
+        return waited
+
+    def _press(self, pointer: Pointer, pick_class: bool = False) -> None:
+        if self._session.can_edit or pick_class:
+            self._toolbox.press(pointer, pick_class)
+        elif not pointer.secondary:
+            self._session.project.document.check_writable()
 
     def show_whole(self) -> None:
         self.doubt.clear()
@@ -121,7 +144,8 @@ class Canvas(QWidget):
 
     def _show_cursor(self) -> None:
         hand = Qt.CursorShape.ClosedHandCursor if self._panning else Qt.CursorShape.OpenHandCursor
-        self.setCursor(hand if self._panning or self._space_is_down else Qt.CursorShape.CrossCursor)
+        pointer = Qt.CursorShape.PointingHandCursor if self._wants_pixel else Qt.CursorShape.CrossCursor
+        self.setCursor(hand if self._panning or self._space_is_down else pointer)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -131,7 +155,8 @@ class Canvas(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 for draw in self.decorations:
                     draw(painter, self.viewport)
-                pointer = None if self.mouse is None or self._space_is_down else self._pointer(self.mouse)
+                paints = self._session.can_edit and not (self._space_is_down or self._wants_pixel)
+                pointer = self._pointer(self.mouse) if paints and self.mouse is not None else None
                 self._toolbox.tool.draw(painter, self.viewport, pointer)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -144,10 +169,10 @@ class Canvas(QWidget):
         self._held_button, self.mouse, self._was_pressed = event.button(), event.position(), True
         self._panning = self._space_is_down or event.button() == Button.MiddleButton
         self._show_cursor()
-        if not self._panning and event.button() in (Button.LeftButton, Button.RightButton):
+        if not (self._panning or self._wants_pixel) and event.button() in (Button.LeftButton, Button.RightButton):
             with self._session.guarded():
                 pick_class = bool(event.modifiers() & Modifier.ControlModifier)
-                self._toolbox.press(self._pointer(event.position(), event), pick_class)
+                self._press(self._pointer(event.position(), event), pick_class)
         self.update()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -166,8 +191,12 @@ class Canvas(QWidget):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == self._held_button:
             asks = event.button() == Button.RightButton and not (self._panning or self._toolbox.is_pressed)
+            answers = self._wants_pixel if event.button() == Button.LeftButton and not self._panning else None
             with self._session.guarded():
                 self._toolbox.release(self._pointer(event.position(), event))
+                if answers and self.pixel:
+                    self._drop_request()
+                    answers(self.pixel)
             self._held_button, self._panning = None, False
             self._show_cursor()
             self.update()
@@ -191,7 +220,7 @@ class Canvas(QWidget):
                 self._toolbox.finish()
             elif event.key() == Key.Key_Backspace:
                 self._toolbox.step_back()
-            elif event.key() == Key.Key_Escape and not self._toolbox.cancel():
+            elif event.key() == Key.Key_Escape and not (self._drop_request() or self._toolbox.cancel()):
                 self.escaped.emit()
         self._show_cursor()
         self.update()

@@ -1,21 +1,13 @@
 """The dialogs for exporting labels and importing keyframes."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QDoubleSpinBox,
-    QFormLayout,
-    QLabel,
-    QLineEdit,
-    QPushButton,
     QSpinBox,
     QWidget,
 )
@@ -29,6 +21,7 @@ from ..file_dialogs import ask_for_file, ask_for_folder
 from ..session import Session
 from ..words import counted
 from .controls import label, row
+from .forms import PathDialog, remark
 
 _ONLY: dict[str, Literal["all", "keyframes", "reviewed"]] = {
     "All frames": "all",
@@ -43,38 +36,7 @@ def _labelled_stretch(snapshot: Snapshot) -> range:
     return range(labelled[0], labelled[-1] + 1) if len(labelled) else range(len(snapshot.source))
 
 
-class _PathDialog(QDialog):
-    """A form with a path in it, and a button that needs one."""
-
-    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(560)
-        self.form = QFormLayout(self)
-        self.form.setVerticalSpacing(8)
-        self.path = QLineEdit()
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.go = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.go.setDefault(True)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-
-    def chosen_path(self) -> Path:
-        return Path(self.path.text().strip()).expanduser().absolute()
-
-    def browser(self, text: str, ask: Callable[[], Path | None]) -> QPushButton:
-        result = QPushButton(text, autoDefault=False)
-        result.clicked.connect(lambda: self.path.setText(str(ask() or self.path.text())))
-        return result
-
-    def remark(self, text: str = "") -> QLabel:
-        result = label(text, "muted")
-        result.setWordWrap(True)
-        return result
-
-
-class ExportDialog(_PathDialog):
+class ExportDialog(PathDialog):
     def __init__(self, session: Session, exchanging: Exchanging, parent: QWidget) -> None:
         super().__init__(parent, "Export labels", "Export")
         self._session, self._exchanging = session, exchanging
@@ -98,7 +60,7 @@ class ExportDialog(_PathDialog):
         self.background = QCheckBox("Export void as a background class")
         self.background.setChecked(session.snapshot.mostly_void)
         self.allow_stale = QCheckBox("Export the stale frames as they are")
-        self.summary, self._about = self.remark(), self.remark()
+        self.summary, self._about = remark(), remark()
         self._proposed = ""
         self._lay_out()
         self.format.currentIndexChanged.connect(self._propose_images)
@@ -174,7 +136,7 @@ class ExportDialog(_PathDialog):
         super().accept()
 
 
-class ImportDialog(_PathDialog):
+class ImportDialog(PathDialog):
     def __init__(self, session: Session, exchanging: Exchanging, parent: QWidget, path: Path | None = None) -> None:
         super().__init__(parent, "Import keyframes", "Import")
         self._exchanging = exchanging
@@ -186,9 +148,10 @@ class ImportDialog(_PathDialog):
         about = (
             "Masks become keyframes, matched to frames by name. Indexed or colour PNG, DAVIS, CVAT, CamVid, "
             "Cityscapes, COCO, YOLO, LabelMe, X-AnyLabeling, Label Studio and Roboflow are recognised. "
-            "For colour masks, load their class list first."
+            "For colour masks, load their class list first. An export of LabelProp's keeps each frame's state. "
+            "You are asked before any paint is replaced."
         )
-        self.form.addRow(self.remark(about))
+        self.form.addRow(remark(about))
         self.form.addRow("From", row(self.path, folder, file))
         self.form.addRow("Take one mask in", row(self.every, None))
         self.form.addRow("", self.match)

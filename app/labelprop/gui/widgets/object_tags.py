@@ -16,7 +16,7 @@ from ..viewport import Viewport
 _SAMPLED_SIDE = 400
 
 
-def _middles(objects: ObjectMap) -> dict[int, QPointF]:
+def middles(objects: ObjectMap) -> dict[int, QPointF]:
     """For each object, its point that is farthest from any other."""
     stride = max(max(objects.shape) // _SAMPLED_SIDE, 1)
     sample = np.pad(objects[::stride, ::stride], 1)
@@ -39,7 +39,7 @@ class ObjectTags:
         if session.look.overlay is not Overlay.OBJECTS or session.look.hidden or not frame or frame.objects is None:
             return
         if frame is not self._frame:
-            self._frame, self.middles = frame, _middles(frame.objects)
+            self._frame, self.middles = frame, middles(frame.objects)
         now, metrics = session.snapshot, painter.fontMetrics()
         painter.save()
         for number, middle in self.middles.items():

@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QTableView
 _BREAKS = re.compile(r"[_/.]|[a-z](?=[A-Z])|[^\W_]{12}(?=[^\W_]{4})")
 
 
-class _WrappingItem(QStyledItemDelegate):
+class WrappingItem(QStyledItemDelegate):
     """Qt wraps only between words, and many names are one long word."""
 
     def displayText(self, value: object, locale: QLocale | QLocale.Language) -> str:
-        return _BREAKS.sub("\\g<0>\N{ZERO WIDTH SPACE}", str(value))
+        return super().displayText(_BREAKS.sub("\\g<0>\N{ZERO WIDTH SPACE}", str(value)), locale)
 
 
 class RowTable(QTableView):
@@ -24,7 +24,7 @@ class RowTable(QTableView):
         self.setAutoScroll(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setModel(model)
-        self.setItemDelegate(_WrappingItem(self))
+        self.setItemDelegate(WrappingItem(self))
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.setEditTriggers(QTableView.EditTrigger.DoubleClicked)

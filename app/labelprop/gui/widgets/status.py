@@ -64,8 +64,12 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         session = self._session
         hint = session.request.prompt if session.request else session.keys.spelt(TOOLS[session.choices.tool].tool.hint)
+        if not session.can_edit:
+            hint = "This project is open for viewing. You can look through it and export it."
         self._hint.setText(hint if session.is_open else "")
         self._saved.setVisible(session.is_open)
         if session.is_open:
-            self._saved.setText("NOT SAVED" if session.project.unsaved else "Saved")
+            self._saved.setText(
+                "NOT SAVED" if session.project.unsaved else "Saved" if session.can_edit else "View only"
+            )
             self._saved.setToolTip(tooltip(str(session.project.path)))

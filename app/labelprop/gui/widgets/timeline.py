@@ -17,6 +17,7 @@ from ..theme import STATE_COLOURS
 from .thumbnails import Thumbnails
 
 _RULER, _FILM, _BAND, _MARKS = 18, 40, 16, 4
+FILM_TOP, FILM_BOTTOM = _RULER, _RULER + _FILM
 _TRACK = 7  # the height of the chosen object's band
 _INSET = 10
 _FEWEST_FRAMES = 8
@@ -36,6 +37,8 @@ class Timeline(QWidget):
         self._selecting_from: int | None = None
         # A feature adds what it draws here, with `fill_runs`, `columns` and `x_of`. Later ones lie on top.
         self.layers: list[Callable[[QPainter], None]] = [self._draw_film, self._draw_track, self._draw_states]
+        # Each may add a few words about a frame to its tooltip. They must not hold a user's text.
+        self.remarks: list[Callable[[int], str]] = []
         self.setFixedHeight(_RULER + _FILM + _BAND + _MARKS)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         session.opened.connect(self.show_all)
@@ -106,7 +109,8 @@ class Timeline(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._session.is_open:
             frame = self._snapped(self.frame_at(event.x()), event.x())
-            about = f"Frame {frame}: {self._session.snapshot.state(frame)}"
+            remarks = filter(None, (remark(frame) for remark in self.remarks))
+            about = ", ".join([f"Frame {frame}: {self._session.snapshot.state(frame)}", *remarks])
             advice = self._session.keys.spelt("{shift} and drag selects; the wheel zooms.")
             QToolTip.showText(event.globalPos(), f"{about}\n{advice}", self)
             return True
@@ -126,6 +130,7 @@ class Timeline(QWidget):
             with QPainter(self) as painter:
                 for draw in self.layers:
                     draw(painter)
+                self._dim_other_parts(painter)
                 self._draw_ruler(painter)
                 self._draw_cuts_and_selection(painter)
                 self._draw_playhead(painter)
@@ -195,6 +200,14 @@ class Timeline(QWidget):
                     painter.drawEllipse(middle, 5, 5)
                 else:
                     painter.drawPolygon(QPolygonF([middle + QPointF(*to) for to in ((0, -8), (7, 0), (0, 8), (-7, 0))]))
+
+    def _dim_other_parts(self, painter: QPainter) -> None:
+        if (part := self._session.snapshot.contents.part) and part.frames:
+            veil = self.palette().window().color()
+            veil.setAlpha(175)
+            for start, stop in ((self.visible.start, part.frames[0]), (part.frames[1] + 1, self.visible.stop)):
+                if start < stop:
+                    painter.fillRect(self._stretch(start, stop, _RULER, self.height()), veil)
 
     def _draw_ruler(self, painter: QPainter) -> None:
         room = (self.fontMetrics().horizontalAdvance(str(self.visible.stop)) + 36) / (self.x_of(1) - self.x_of(0))

@@ -1,0 +1,33 @@
+"""Visiting the reviewed frames with which newer paint disagrees, and settling them."""
+
+from ..session import Session
+from ..words import counted
+
+
+class Flags:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def at_hand(self) -> list[int]:
+        """The flagged frames among the selected ones, or else the one in view if it is flagged."""
+        frames = self._session.selection or [self._session.index]
+        return [index for index in self._session.snapshot.flagged if index in frames]
+
+    def go_to_next(self) -> None:
+        session, flagged = self._session, self._session.snapshot.flagged
+        session.set_playing(False)
+        session.go_to(next((index for index in flagged if index > session.index), flagged[0]))
+
+    def take(self) -> None:
+        self._session.project.take_proposals(frames := self.at_hand())
+        self._sum_up(f"Changed {counted(len(frames), 'reviewed frame')}.")
+
+    def leave(self) -> None:
+        self._session.project.leave_proposals(frames := self.at_hand())
+        self._sum_up(f"Left {counted(len(frames), 'reviewed frame')} as signed off.")
+
+    def _sum_up(self, done: str) -> None:
+        session = self._session
+        if left := len(session.snapshot.flagged):
+            done += session.keys.spelt(f" {{next_flag}} goes to the next of {counted(left, 'flagged frame')}.")
+        session.tell(done)
