@@ -53,7 +53,7 @@ from .widgets.toast import Toast
 from .widgets.tool_options import ToolOptions
 from .widgets.transport import Transport
 from .widgets.welcome import Welcome
-from .words import project_title, share_of
+from .words import project_title, share_of, source_title
 
 
 class Window(QMainWindow):
@@ -239,7 +239,7 @@ class Window(QMainWindow):
         session = self.session
         title = project_title(session.source_path, session.project.path)
         if part := session.snapshot.contents.part:
-            title += f", part {part.number} of {part.count}: {share_of(part)}"
+            title = f"{source_title(session.source_path)}, part {part.number} of {part.count}: {share_of(part)}"
         return title if session.can_edit else f"{title}, for viewing"
 
     def _escape(self) -> None:
