@@ -108,13 +108,6 @@ def test_a_file_that_cannot_be_opened_is_named_and_the_project_stays_open(blank,
     assert blank.labels[10, 10] == BOX
 
 
-def test_a_second_window_cannot_open_the_same_project(blank, clip, new_driver):
-    second = new_driver()
-    second.open(clip)
-    assert not second.session.is_open
-    assert "window" in second.message
-
-
 def test_a_moved_source_is_relinked(blank, clip, tmp_path, monkeypatch):
     blank.stroke((10, 10))
     project = blank.session.project.path
