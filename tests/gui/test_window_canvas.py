@@ -81,7 +81,7 @@ def test_space_or_the_middle_button_pans_without_painting(blank):
 
 @pytest.mark.parametrize(
     ("key", "colour_map", "levels"),
-    [("Alt+2", cv2.COLORMAP_VIRIDIS, [0, 255, 65]), ("Alt+3", cv2.COLORMAP_PLASMA, [0, 0, 255 - 135])],
+    [("Alt+2", cv2.COLORMAP_VIRIDIS, [0, 255, 65]), ("Alt+3", cv2.COLORMAP_PLASMA, [0, 0, 255 - 130])],
 )
 def test_probabilities_are_drawn_on_a_fixed_scale(doubtful, key, colour_map, levels):
     doubtful.go_to(7)
@@ -110,7 +110,7 @@ def test_the_chart_shows_the_distribution_under_the_cursor(doubtful):
     doubtful.go_to(7)
     doubtful.hover((80, 110))
     bars = [(each.name, round(share * 255)) for each, share in doubtful.window.distribution.bars]
-    assert bars == [("wall", 135), ("box", 65), ("any other", 55)]
+    assert bars == [("wall", 130), ("box", 65), ("any other", 60)]  # a project stores 135 as 130
 
 
 def test_brightness_lifts_the_picture_and_a_hidden_class_shows_it(keyed):

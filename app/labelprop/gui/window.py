@@ -199,6 +199,9 @@ class Window(QMainWindow):
         with self.session.guarded():
             if kind in (".zip", ".json", ".png"):
                 self.show_import(path)
+            elif kind in (".labeller", ".onnx"):
+                self.session.project.document.check_writable()
+                self.drafting.use_labeller(path)
             elif kind in (".txt", ".csv"):
                 self.exchanging.load_classes(path)
             else:

@@ -79,6 +79,11 @@ class Merge:
         self.notes: list[str] = []  # sentences about what the merge decides without asking
 
     @property
+    def paths(self) -> list[Path]:
+        """The parts, in the order in which they are merged."""
+        return [part.store.path for part in self._parts]
+
+    @property
     def conflicts(self) -> list[Conflict]:
         return list(self.choices)
 

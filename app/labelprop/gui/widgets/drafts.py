@@ -24,7 +24,7 @@ from ..file_dialogs import ask_for_file, ask_for_folder, ask_for_new_file
 from ..session import Session
 from ..words import source_title
 from .controls import row, tooltip
-from .exchange import _PathDialog as PathDialog
+from .forms import PathDialog, remark
 
 _PATH = Qt.ItemDataRole.UserRole
 
@@ -52,7 +52,7 @@ class DraftsDialog(PathDialog):
             "steadied over time, and your paint overrules them. Any format of keyframes is recognised, and so are "
             "detections with scores and arrays of probabilities."
         )
-        self.form.addRow(self.remark(about))
+        self.form.addRow(remark(about))
         self.form.addRow("From", row(self.path, folder, file))
         self.form.addRow("", self.add_unknown)
         self.form.setRowVisible(self.add_unknown, bool(classes) and not session.snapshot.contents.class_list.is_fixed)
@@ -72,13 +72,13 @@ class LearnDialog(PathDialog):
     def __init__(self, session: Session, learning: Learning, parent: QWidget) -> None:
         super().__init__(parent, "Learn a labeller", "Learn")
         self._session, self._learning = session, learning
-        self.projects, self.tabs, self._summary = QListWidget(), QTabWidget(), self.remark()
+        self.projects, self.tabs, self._summary = QListWidget(), QTabWidget(), remark()
         self.pictures, self.masks = QLineEdit(), QLineEdit()
         self.classes = QLineEdit(placeholderText="A file or a preset, if the masks have none")
         self.tabs.addTab(self._projects_page(), "From projects")
         self.tabs.addTab(self._masks_page(), "From masks")
         about = "A labeller drafts new videos with the same classes. It learns from paint and reviewed frames only."
-        self.form.addRow(self.remark(about))
+        self.form.addRow(remark(about))
         self.form.addRow(self.tabs)
         self.form.addRow("Save as", row(self.path, self.browser("Choose…", self._ask_where)))
         self.form.addRow(self._summary)

@@ -19,7 +19,7 @@ from .controls import label, row
 from .forms import FormDialog, remark
 
 MERGE, _COMPARISON = "merge", "comparison"  # lanes
-_SINGULARS = {"classes": "class"}
+_NOUNS = {"classes": ("class", "classes"), "results": ("propagated frame", "propagated frames")}
 
 
 class _Pictures(NamedTuple):
@@ -38,7 +38,7 @@ def _pictures(conflict: "team.Conflict", source: Source, control: Control) -> _P
 
 def _brought(merge: "team.Merge") -> str:
     return ", ".join(
-        f"{count:,} {kind if count > 1 else _SINGULARS.get(kind, kind[:-1])}" for kind, count in merge.changes.items()
+        f"{count:,} {_NOUNS.get(kind, (kind[:-1], kind))[count > 1]}" for kind, count in merge.changes.items()
     )
 
 
@@ -86,7 +86,7 @@ class MergeDialog(FormDialog):
         merge, parent = self._merge, self.parentWidget()
         self._choices = dict(merge.choices)
         brought = f"The merge changes {_brought(merge)}." if merge.changes else ""
-        conflicts = f"It has {counted(len(merge.conflicts), 'conflict')} to choose in." * bool(merge.conflicts)
+        conflicts = f"It needs your choice in {counted(len(merge.conflicts), 'conflict')}." * bool(merge.conflicts)
         self.summary.setText(" ".join(filter(None, [brought, conflicts, *merge.notes, "Nothing has changed yet."])))
         self._conflicts.setVisible(bool(merge.conflicts))
         if merge.conflicts and parent:
@@ -134,7 +134,8 @@ class MergeDialog(FormDialog):
         jobs.cancel(_COMPARISON)
         self._present(_Pictures())
         if conflict := self._current:
-            sides = ("This project", conflict.ours), (conflict.part.name, conflict.theirs)
+            ours = "This project" + " with the earlier parts" * (conflict.part != self._merge.paths[0])
+            sides = (ours, conflict.ours), (conflict.part.name, conflict.theirs)
             for caption, (name, version) in zip(self.captions, sides, strict=True):
                 caption.setText(f"{name}{f', by {version.author}' * bool(version.author)}\n{version.text}")
             jobs.start(_COMPARISON, partial(_pictures, conflict, self._session.project.source), self._present)
