@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from labelprop.gui.commands import drafting
@@ -335,6 +336,18 @@ def test_learning_from_masks_and_drafting_never_download_unasked(driver, clip, t
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "emptied again"))
     driver.choose("propagate_again")
     assert ("not on this computer" in driver.message, neural.is_available(neural.DINO)) == (True, False)
+
+
+def test_a_labeller_is_learnt_from_a_recent_project_and_used_at_once(keyed, dinov2, tmp_path):
+    frames, truth = sliding_box(3, seed=1)
+    reopen(keyed, write_images(tmp_path / "next", frames))
+    keyed.choose("learn")
+    assert (keyed.dialog.projects.count(), keyed.dialog.go.isEnabled()) == (1, False)
+    keyed.dialog.projects.item(0).setCheckState(Qt.CheckState.Checked)
+    keyed.dialog.go.click()
+    keyed.answer("Download")
+    keyed.take_offer("Use it here")
+    assert worst_iou(keyed, truth) > 0.8
 
 
 def test_learning_outlasts_the_project_and_can_be_cancelled(keyed, dinov2, tmp_path, monkeypatch):

@@ -134,18 +134,16 @@ class Painting(QObject):
         earlier: Labels | None = None,
         with_draft: bool = False,
     ) -> None:
-        """Grow strokes over this frame and its draft, on a worker. It is dropped if the frame is edited meanwhile."""
+        """Grow strokes over this frame or its draft, on a worker. It is dropped if the frame is edited meanwhile."""
         session, frame = self.session, self.session.frames.now()
         then, footage = session.snapshot, session.footage
         paint = then.contents.paint.get(frame.index)
 
         def work(control: Control) -> Labels | None:
             draft = draft_of(then, footage, frame.index, control) if with_draft else None
-            return (
-                quick_fill(frame.picture, strokes, earlier, draft)
-                if draft or can_fill(strokes) or not with_draft
-                else None
-            )
+            if with_draft and not (draft or can_fill(strokes)):
+                return None
+            return quick_fill(frame.picture, strokes, earlier, draft)
 
         def done(labels: Labels | None) -> None:
             now = session.snapshot

@@ -1,6 +1,7 @@
 """What the window remembers between runs."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -44,7 +45,9 @@ class Settings(QSettings):
     def last_labeller(self) -> Path | None:
         """The one that was used or learnt last, if it is still there."""
         path = Path(self.text("labeller"))
-        return path if path.is_file() else None
+        with suppress(OSError):  # its drive may be out of reach
+            return path if path.is_file() else None
+        return None
 
     def set_last_labeller(self, path: Path | None) -> None:
         self.setValue("labeller", str(path or ""))

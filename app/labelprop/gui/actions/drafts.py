@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def _show_import(window: "Window") -> None:
-    DraftsDialog(window.session, window.drafting, window.session.snapshot.classes, window).open()
+    DraftsDialog(window.session, window.drafting, window.exchanging.legend(), window).open()
 
 
 def _show_learning(window: "Window") -> None:
