@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPen, QPolygonF
 
 from labelprop_core.project import Comment
 
@@ -64,7 +64,7 @@ class CommentMarks:
                 tip = viewport.to_widget(point)
                 _draw_bubble(painter, tip, 1.9 if comment is chosen else 1.4)
                 is_pointed_at = canvas.mouse is not None and (canvas.mouse - tip).manhattanLength() < 30
-                if comment is chosen or is_pointed_at:
+                if (comment is chosen or is_pointed_at) and not QGuiApplication.mouseButtons():  # not over a stroke
                     self._draw_caption(painter, tip, " ".join(comment.text.split()))
         painter.restore()
 

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QDateTime, Qt, Signal
+from PySide6.QtCore import QDateTime, QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QStyleOptionViewItem, QVBoxLayout, QWidget
 
 from labelprop_core.project import Comment, Reply
 from labelprop_core.project.comment_edits import MAX_COMMENT_LENGTH
 
 from ..commands.commenting import Commenting
 from ..session import Session
-from ..theme import COMMENT, icon
 from ..words import frame_range
 from .controls import button, letting_commands_through, row, unfocusable
 from .row_table import WrappingItem
@@ -22,6 +21,20 @@ _GLIMPSE = 60  # characters of a comment that is not the chosen one
 def _signed(remark: Comment | Reply) -> str:
     when = QDateTime.fromSecsSinceEpoch(int(remark.time)).toString("d MMM yyyy, HH:mm")
     return f"{remark.author or 'No name'}, {when}:\n{remark.text}"
+
+
+class _WholeItem(WrappingItem):
+    """As tall as its text is at the list's width. Qt's own guess cuts off the last line."""
+
+    def __init__(self, view: QListWidget) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        view = self._view
+        room = QRect(0, 0, view.viewport().width() - 16, 0)
+        text = self.displayText(index.data(), view.locale()).replace("\N{LINE SEPARATOR}", "\n")
+        return QSize(room.width(), view.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() + 6)
 
 
 class CommentsPanel(QWidget):
@@ -35,7 +48,7 @@ class CommentsPanel(QWidget):
         self.list = unfocusable(QListWidget())
         self.list.setWordWrap(True)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
-        self.list.setItemDelegate(WrappingItem(self.list))
+        self.list.setItemDelegate(_WholeItem(self.list))
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -87,10 +100,9 @@ class CommentsPanel(QWidget):
         if (rows, chosen) == (self._rows, self._chosen):
             return
         self._rows, self._chosen = rows, chosen
-        marks = icon("comment", COMMENT), icon("check")
         self.list.clear()
         for comment in rows:
-            item = QListWidgetItem(marks[comment.is_resolved], self._text(comment), self.list)
+            item = QListWidgetItem("✓ " * comment.is_resolved + self._text(comment), self.list)
             if comment.is_resolved:
                 item.setForeground(self.palette().placeholderText())
         if chosen:

@@ -56,15 +56,15 @@ class FlagMarks(QFrame):
 
     def _place(self) -> None:
         self.adjustSize()
-        self.move(min((self._canvas.width() - self.width()) // 2, self._canvas.width() - self.width()), 6)
+        self.move(self._canvas.width() - self.width() - 4, 4)
 
     def _refresh(self) -> None:
         session = self._session
         frames = self._flags.at_hand() if session.is_open and not session.playing else []
         if frames:
             pixels = counted(sum(session.snapshot.contents.proposals[index].area for index in frames), "pixel")
-            where = f"{counted(len(frames), 'selected frame')}" if session.selection else "this reviewed frame"
-            self.text.setText(f"Newer paint would change {pixels} of {where}.")
+            where = f" of {counted(len(frames), 'frame')}" * bool(session.selection)
+            self.text.setText(f"{pixels}{where} would change")
             self._place()
         self.setVisible(bool(frames))
 
