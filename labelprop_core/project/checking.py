@@ -5,7 +5,7 @@ import sys
 from ..labels.arrays import VOID
 from .codec import CLASS_ERROR
 from .object_codec import ENTRY
-from .records import BY_FRAME, Contents
+from .records import BY_FRAME, Comment, Contents, Reply
 
 
 def _is_count(value: object, most: int) -> bool:
@@ -33,9 +33,19 @@ def _check_settings(contents: Contents) -> None:
         raise ValueError("a cut is not in the source")
 
 
+def _check_comments(contents: Contents) -> None:
+    for comment in contents.comments.values():
+        remarks: list[Comment | Reply] = [comment, *comment.replies]
+        if not all(isinstance(text, str) for each in remarks for text in (each.text, each.author)):
+            raise ValueError("a comment's text is no text")
+        if not all(abs(each.time) < sys.maxsize for each in remarks) or not comment.frames:
+            raise ValueError("a comment has an impossible time or range")
+
+
 def check(contents: Contents) -> None:
     """Raise `ValueError` for a frame number, a count or a summary that no project holds."""
     _check_settings(contents)
+    _check_comments(contents)
     for name in BY_FRAME:
         if not all(_is_count(index, contents.source.frames - 1) for index in getattr(contents, name)):
             raise ValueError(f"a frame among its {name} is not in the source")

@@ -123,6 +123,7 @@ class Project:
         reviews = ReviewEdits(document)
         self.set_reviewed = reviews.set_reviewed
         self.send_back = reviews.send_back
+        self.prepare_proposals = reviews.prepare_proposals
         self.take_proposals = reviews.take_proposals
         self.leave_proposals = reviews.leave_proposals
 

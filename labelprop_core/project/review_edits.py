@@ -2,22 +2,37 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+from ..runtime.control import Control
 from ..runtime.errors import LabelPropError
 from .background import result_record
 from .comment_edits import new_comment
 from .disputes import with_proposal
 from .document import Document
 from .history import Step
-from .records import NO_LONGER_VALID, Comment, Key, Proposal, Review, new_id
+from .records import CLASSES, NO_LONGER_VALID, Comment, Key, Proposal, Result, Review, new_id
 from .snapshot import Snapshot
 
 
 def _settled_paint(now: Snapshot, index: int) -> tuple[int, ...]:
     """The stamps of the paint that a flagged frame's proposal is known to take in."""
     return now.layout.stamps(index) if now.unfrozen.is_fresh(index) else now.contents.reviews[index].seen
+
+
+@dataclass(frozen=True, eq=False)
+class PreparedProposals:
+    """The results that flagged frames would have after taking their proposals."""
+
+    then: Snapshot
+    results: dict[int, Result]
+
+    def result(self, now: Snapshot, index: int) -> Result | None:
+        """None if anything that it was made from has changed."""
+        keys: list[Key] = [CLASSES, ("paint", index), ("results", index), ("proposals", index)]
+        is_current = all(now.contents[key] is self.then.contents[key] for key in keys)
+        return self.results.get(index) if is_current and now.object_classes == self.then.object_classes else None
 
 
 class ReviewEdits:
@@ -70,16 +85,26 @@ class ReviewEdits:
             values["reviews", index] = replace(now.contents.reviews[index], seen=_settled_paint(now, index))
         document.edit("Leave proposed changes", min(chosen, default=None), values)
 
-    def take_proposals(self, frames: Iterable[int]) -> None:
+    def prepare_proposals(self, frames: Iterable[int], control: Control | None = None) -> PreparedProposals:
+        """Do the slow part of `take_proposals` on a worker thread. Nothing changes yet."""
+        now, control, results = self._document.snapshot, control or Control(), dict[int, Result]()
+        chosen = sorted(set(frames).intersection(now.flagged))
+        for index in chosen:
+            control.advance_to(len(results) / len(chosen))
+            results[index] = self._with_proposal(now, index)
+        return PreparedProposals(now, results)
+
+    def _with_proposal(self, now: Snapshot, index: int) -> Result:
+        basis, merges_seen = now.contents.proposals[index].result.basis, len(now.contents.class_list.merges)
+        return result_record(self._document.store, with_proposal(now, index), basis, merges_seen)
+
+    def take_proposals(self, frames: Iterable[int], prepared: PreparedProposals | None = None) -> None:
         """Change the disputed pixels of flagged frames, which stay reviewed. Frames labelled from them go stale."""
         document, now, values = self._document, self._document.snapshot, dict[Key, Any]()
         document.check_writable()
         for index in (chosen := self._flagged(frames)):
-            proposed, merges_seen = now.contents.proposals[index].result, len(now.contents.class_list.merges)
-            values["results", index] = result_record(
-                document.store, with_proposal(now, index), proposed.basis, merges_seen
-            )
-            values["proposals", index] = Proposal(proposed)
+            values["results", index] = (prepared and prepared.result(now, index)) or self._with_proposal(now, index)
+            values["proposals", index] = Proposal(now.contents.proposals[index].result)
             values["reviews", index] = Review(new_id(), document.author, time.time(), False, _settled_paint(now, index))
             for beside in (index - 1, index + 1):
                 if beside in now.layout.shot_around(index) and not now.evidence.is_keyframe(beside):

@@ -154,3 +154,14 @@ def test_the_status_has_a_column_for_each_project_and_says_what_it_cannot_read(k
     assert values["Reviewed frames"] == ["1", "0"] and values["<b>Ana"][0].startswith("1 action,")
     assert values["box"] == ["2,592 (10.5%)"] * 2 and "bad.labelprop" in keyed.dialog.problem.text()
     keyed.dialog.reject()
+
+
+def test_a_merge_is_planned_again_if_the_project_is_edited_meanwhile(in_conflict):
+    in_conflict.dialog.reject()
+    in_conflict.window.menus.actions["merge"].trigger()
+    in_conflict.session.jobs._lanes["merge"].submit(lambda: None).result()  # the plan is ready, and not yet shown
+    in_conflict.session.project.paint(6, brush([(80, 110)], 9, SIZE), BOX)
+    in_conflict.settle()
+    in_conflict.dialog.choose_all[1].click()
+    in_conflict.confirm_dialog()
+    assert [in_conflict.snapshot.labels(index)[80, 110] for index in (4, 6, 8)] == [WALL, BOX, WALL]

@@ -92,6 +92,12 @@ class Merge:
         return [conflict for conflict, side in self.choices.items() if side is None]
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether the project was edited since planning began. Results that have arrived do not count."""
+        changes = self._then.contents.changes_to(self._document.contents)
+        return any(name not in ("results", "proposals", *_OUTSIDE_UNDO) for name, _ in changes)
+
+    @property
     def preview(self) -> Snapshot:
         """The project as it would be. What is in conflict and not chosen yet is shown as ours."""
         return self._merged
@@ -190,7 +196,7 @@ class Merge:
         document.check_writable()
         if self.unresolved:
             raise UnresolvedConflicts(self.unresolved)
-        if any(name not in ("results", "proposals", *_OUTSIDE_UNDO) for name, _ in then.changes_to(document.contents)):
+        if self.is_outdated:
             raise LabelPropError("The project changed while the merge was being planned. Merge again.")
         values = then.changes_to(self._merged.contents)
         facts = {key: values.pop(key) for key in list(values) if key[0] in _OUTSIDE_UNDO}

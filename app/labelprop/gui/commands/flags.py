@@ -1,7 +1,13 @@
 """Visiting the reviewed frames with which newer paint disagrees, and settling them."""
 
+from functools import partial
+
+from labelprop_core.project.review_edits import PreparedProposals
+
 from ..session import Session
 from ..words import counted
+
+_LANE = "proposals"
 
 
 class Flags:
@@ -19,8 +25,18 @@ class Flags:
         session.go_to(next((index for index in flagged if index > session.index), flagged[0]))
 
     def take(self) -> None:
-        self._session.project.take_proposals(frames := self.at_hand())
-        self._sum_up(f"Changed {counted(len(frames), 'reviewed frame')}.")
+        project, frames = self._session.project, self.at_hand()
+
+        def done(prepared: PreparedProposals | None) -> None:
+            project.take_proposals(frames, prepared)
+            self._sum_up(f"Changed {counted(len(frames), 'reviewed frame')}.")
+
+        if len(frames) == 1:
+            done(None)
+        else:
+            work = partial(project.prepare_proposals, frames)
+            self._session.jobs.cancel(_LANE)
+            self._session.jobs.start(_LANE, work, done, title="Taking the proposed changes")
 
     def leave(self) -> None:
         self._session.project.leave_proposals(frames := self.at_hand())

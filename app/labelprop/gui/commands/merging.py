@@ -34,7 +34,12 @@ class Merging:
         )
 
     def _show(self, merge: "team.Merge") -> None:
-        if merge.changes or merge.conflicts:
+        self._session.leaving.emit()
+        self._session.wait_for_strokes()
+        if merge.is_outdated:  # choices made in it would be refused
+            merge.close()
+            self.plan(merge.paths)
+        elif merge.changes or merge.conflicts:
             self._session.set_playing(False)
             MergeDialog(self._session, merge, self._window).open()
         else:

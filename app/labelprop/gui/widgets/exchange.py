@@ -127,6 +127,9 @@ class ExportDialog(PathDialog):
             text += " Stale frames do not have your latest edits yet: propagate first."
         if found := snapshot.tracks.found:
             text += f" The project has {counted(len(found), 'new object')} that you have not confirmed."
+        unsettled = {"flagged frame": len(snapshot.flagged), "open comment": len(snapshot.open_comments)}
+        if left := " and ".join(counted(count, noun) for noun, count in unsettled.items() if count):
+            text += f" The review has {left}."
         self.summary.setText(text)
         self.allow_stale.setVisible(bool(stale))
         self.go.setEnabled(bool(parts and self.path.text().strip() and (not stale or self.allow_stale.isChecked())))
