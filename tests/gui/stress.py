@@ -83,6 +83,7 @@ class Monkey:
             with _answered_dialogs(self.chance):
                 for step in self.chance.choices(list(weights), list(weights.values()), k=count):
                     step()
+                    self.close_dialogs()  # a click may have been for a comment
                     QApplication.processEvents()
                     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
                     assert not errors.texts, errors.texts[0]
@@ -107,9 +108,12 @@ class Monkey:
 
     def act(self, names=None):
         self.window.menus.actions[self.chance.choice(names or self.names)].trigger()
+        self.close_dialogs()
+        self.window.chooser.close()
+
+    def close_dialogs(self):
         for dialog in self.window.findChildren(QDialog):
             dialog.close()
-        self.window.chooser.close()
 
     def stroke(self):
         button = self.chance.choices([Button.LeftButton, Button.RightButton, Button.MiddleButton], [12, 1, 1])[0]

@@ -193,8 +193,8 @@ def test_a_refused_edit_says_why_and_changes_nothing(project, edit, reason):
 
 
 def test_the_pixels_of_a_deleted_class_do_not_make_a_stray_stroke_a_keyframe(project):
-    project.set_keyframe(0, halves())
-    project.paint(5, block(0, 0, 18, 30), 3)
+    project.paint(0, block(0, 0, 12, 30), 1)
+    project.paint(5, block(0, 0, 8, 30), 3)
     project.paint(5, block(18, 0, 1, 30), 1)
     assert project.snapshot().keyframes == [0, 5]
     project.delete_class(3)
