@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from labelprop_core import neural
+from labelprop_core import METHODS, neural
 from labelprop_core.features.models import fetch
+from labelprop_core.formats import FORMATS, PRESETS
 from labelprop_core.runtime.control import Control
 from labelprop_core.scenes import street_scene
 from tests.videos import write_images, write_video
@@ -39,7 +40,34 @@ def test_examples_run(page, tmp_path, monkeypatch):
         assert sorted(result.index for result in names["results"]) == list(range(7))
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def links(page):
+    """Each link within the project, as its file and its anchor."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in found]
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    assert [file for file, _ in links(page) if not file.exists()] == []
+    assert [(file.name, anchor) for file, anchor in links(page) if anchor and anchor not in anchors(file)] == []
+
+
+def test_every_page_and_picture_is_linked():
+    files = {file.resolve() for pattern in ("*.md", "images/*.png") for file in (ROOT / "docs").glob(pattern)}
+    assert files - {file for page in PAGES for file, _ in links(page)} == set()
+
+
+@pytest.mark.parametrize("names", [FORMATS, METHODS, PRESETS], ids=["formats", "methods", "presets"])
+def test_the_manual_names_every_choice(names):
+    text = "".join(prose(ROOT / "docs" / page) for page in ("formats.md", "methods.md"))
+    assert [name for name in names if f"`{name}`" not in text] == []
