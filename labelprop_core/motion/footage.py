@@ -13,6 +13,7 @@ from ..labels.arrays import Array, Flow, Picture, Pixel, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
+from .differences import from_differences, to_differences
 from .flow import brightened, dis_flow, in_steps, lifted_grey
 from .large_displacement import robust_flow
 
@@ -94,8 +95,10 @@ class Footage:
         )
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
-        rounded = self.remembered(name, lambda: self.cached(name, lambda: in_steps(compute(), _FLOW_STEPS)))
-        return rounded * np.float32(1 / _FLOW_STEPS)
+        def rounded() -> Array:
+            return from_differences(self.cached(name, lambda: to_differences(in_steps(compute(), _FLOW_STEPS))))
+
+        return self.remembered(name, rounded) * np.float32(1 / _FLOW_STEPS)
 
     def remembered(self, key: Hashable, compute: Callable[[], Array]) -> Array:
         """An array that is kept in memory for a while."""

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..labels.arrays import Array, BytePlane, Flow, Size
 from ..runtime.jit import helper, kernel
 from .descriptors import Descriptors, describe, distances
+from .differences import from_differences, to_differences
 from .flow import (
     ALIGNED,
     better_of,
@@ -46,6 +47,8 @@ TrackErrors: TypeAlias = NDArray[np.uint8]  # (height, width, len(TRACK_ERRORS))
 
 _NEIGHBOUR_DISTANCES = np.array([[2, 12], [5, 35]])  # pixels away, on even and odd frames
 _SMALL_STEP = 7  # pixels at the coarse size, on average
+_DROPPED_BITS = 2  # of offsets and errors, which are mostly noise and would take a third of the cache
+_FURTHEST = 2047  # pixels that an offset can hold
 _GOOD_ENOUGH = 100  # descriptor distance
 
 
@@ -108,8 +111,22 @@ class _Tracker:
         self._descriptors = describe(steadied.colours(self._keyframe))
 
     def cached(self, last: Track, index: int) -> Track:
-        name = f"track-{self._keyframe}-{index}"
-        return Track(*self._footage.cached_several(name, lambda: self.advance(last, index)))
+        made: list[Track] = []
+
+        def compute() -> list[Array]:
+            made.append(track := self.advance(last, index))
+            return [to_differences(each, _DROPPED_BITS) for each in (track.offsets, track.errors)]
+
+        stored = self._footage.cached_several(f"track-{self._keyframe}-{index}", compute)
+        if made:
+            return made[0]
+        offsets, errors = (from_differences(each, _DROPPED_BITS) for each in stored)
+        return Track(offsets, self._coarse(offsets), errors)
+
+    def _coarse(self, offsets: Offsets) -> Offsets:
+        size = self._footage.coarse_size
+        shrunk = cv2.resize(offsets, size[::-1], interpolation=cv2.INTER_NEAREST)
+        return cv2.transform(shrunk, np.diag(np.divide(size, offsets.shape[:2])[::-1]))
 
     def advance(self, last: Track, index: int) -> Track:
         footage = self._footage
@@ -125,9 +142,12 @@ class _Tracker:
         _propagate_offsets(
             describe(self._steadied.colours(index)), self._descriptors, corrected, last_offsets, index, offsets
         )
-        coarse = resize_flow(offsets, footage.coarse_size, nearest=True)
-        errors = self._errors(last.errors, index, previous, step, coarse)
-        return Track(in_steps(offsets, OFFSET_STEPS), in_steps(coarse, OFFSET_STEPS), errors)
+        rounded = in_steps(offsets.clip(-_FURTHEST, _FURTHEST, offsets), OFFSET_STEPS >> _DROPPED_BITS) << _DROPPED_BITS
+        coarse = self._coarse(rounded)
+        errors = self._errors(last.errors, index, previous, step, coarse * np.float32(1 / OFFSET_STEPS))
+        # Each frame rounds at another threshold, so that errors which fade slowly still fade.
+        errors = cv2.add(errors.reshape(len(errors), -1), (1, 3, 0, 2)[index % 4]) & (255 << _DROPPED_BITS & 255)
+        return Track(rounded, coarse, errors.reshape(last.errors.shape))
 
     def _without_drift(self, index: int, chained: Flow) -> Flow:
         """Chained flow drifts. The flow to the keyframe as seen along the chain says by how much."""

@@ -16,15 +16,15 @@ from numpy.typing import NDArray
 from .folders import cache_folder
 
 LIMIT_BYTES = 4 << 30
-_QUICKEST = -20  # zstd then finds the long runs in labels, and wastes no time on flow, which hardly shrinks
+_QUICKEST, _QUICK = -20, 1  # zstd's levels. The first finds only long runs, as in labels.
 _SUFFIX = ".motion"
 
 
-def pack(arrays: Sequence[NDArray[Any]]) -> bytes:
+def pack(arrays: Sequence[NDArray[Any]], level: int = _QUICKEST) -> bytes:
     """A line of JSON, then the data. `np.load` parses with `ast`, which in Python 3.11 fails on two threads at once."""
     layouts = [(array.dtype.str, array.shape) for array in arrays]
     plain = b"".join([json.dumps(layouts).encode(), b"\n", *(array.tobytes() for array in arrays)])
-    return zstandard.ZstdCompressor(level=_QUICKEST, write_checksum=True).compress(plain)
+    return zstandard.ZstdCompressor(level=level, write_checksum=True).compress(plain)
 
 
 def unpack(packed: bytes) -> list[NDArray[Any]]:
@@ -71,7 +71,7 @@ class ArrayCache:
             self._written_since_trim = 0
             self._trim()
         partial = path.with_stem(uuid.uuid4().hex)
-        self._written_since_trim += partial.write_bytes(pack(arrays))
+        self._written_since_trim += partial.write_bytes(pack(arrays, _QUICK))
         partial.replace(path)
 
     def _trim(self) -> None:
