@@ -45,14 +45,14 @@ def comparable(project):
     return shown | {"objects": ({number: replace(record, id=0) for number, record in records.items()}, *rest)}
 
 
-def test_every_acknowledged_edit_survives_a_hundred_kills(tmp_path):
+def kill_again_and_again(tmp_path, kills):
     # A fork server has the imports done already; where there is none, each victim starts afresh.
     context = multiprocessing.get_context(multiprocessing.get_all_start_methods()[-1])
     context.set_forkserver_preload([__name__, "labelprop_core.review", "numpy.ma", "pytest"])
     path, twin = tmp_path / "killed.labelprop", tmp_path / "twin.labelprop"
     with new_project(path, FRAMES) as project:
         project.set_keyframe(0, halves())
-    for seed in range(100):
+    for seed in range(kills):
         shutil.copy(path, twin)
         acknowledged = kill_while_editing(context, path, seed)
         with closing(edit_for_ever(twin, seed)) as replay:
@@ -60,3 +60,7 @@ def test_every_acknowledged_edit_survives_a_hundred_kills(tmp_path):
             expected = [comparable(each) for each in islice(replay, acknowledged - 1, acknowledged + 1)]
         with Project.open(path, blank_source(FRAMES)) as reopened:
             assert comparable(reopened) in expected, seed
+
+
+def test_every_acknowledged_edit_survives_a_hundred_kills(tmp_path):
+    kill_again_and_again(tmp_path, 100)
