@@ -20,8 +20,8 @@ KEPT = 3
 WHOLE = 65535
 NO_TOPK: TopK = np.zeros((0, 0, KEPT), np.uint32)  # stands for a source that is absent
 _CLOSE_CALL = 0.3  # the runner-up's probability
-_NEIGHBOURS = np.delete(np.mgrid[-1:2, -1:2].reshape(2, 9, 1), 4, 1)
-_NEIGHBOUR_WEIGHT = 2.0
+_ROUNDS, _NEIGHBOUR_WEIGHT = 2, 2.5
+_SURE_SPECK = 0.8
 
 
 def empty_topk(size: Size) -> TopK:
@@ -145,18 +145,64 @@ def store_topk(pixels: Pixels, classes: NDArray[np.int32], probabilities: NDArra
 
 def smooth_close_calls(topk: TopK, pixels: Pixels) -> None:
     """Blend the close calls among `pixels` with their neighbours, or a contested area comes out as specks."""
+    close = pixels[likelier_than(topk.reshape(-1, KEPT)[pixels, 1], _CLOSE_CALL)]
+    for _ in range(_ROUNDS):
+        classes, blended = np.empty((KEPT, len(close)), np.int32), np.empty((KEPT, len(close)), np.float32)
+        _blend(topk, close, classes, blended)
+        store_topk(close, classes, blended, topk)
+
+
+@kernel
+def _blend(topk: TopK, pixels: Pixels, classes: Array, blended: Array) -> None:
     height, width = topk.shape[:2]
-    flat = topk.reshape(-1, KEPT)
-    close = pixels[likelier_than(flat[pixels, 1], _CLOSE_CALL)]
-    rows, columns = np.divmod(close, width)
-    around = np.clip(rows + _NEIGHBOURS[0], 0, height - 1) * width + np.clip(columns + _NEIGHBOURS[1], 0, width - 1)
-    integers = np.stack([flat[:, rank][around] for rank in range(2)]).reshape(2 * len(around), -1)
-    names, shares, own = classes_of(integers), probabilities_of(integers), flat[close].T
-    theirs = np.stack([(shares * (names == name)).sum(0) for name in classes_of(own)]) / len(around)
-    # How sure the pixel is that it is any of its classes stays as it was.
-    blended = (probabilities_of(own) + _NEIGHBOUR_WEIGHT * theirs) * (own > WHOLE)
-    blended *= probabilities_of(own).sum(0) / blended.sum(0)
-    store_topk(close, classes_of(own).astype(np.int32, order="C"), np.ascontiguousarray(blended), topk)
+    for place, pixel in enumerate(pixels):
+        y, x = divmod(pixel, width)
+        before = after = np.float32(0)
+        for rank in range(KEPT):
+            entry, theirs = topk[y, x, rank], np.uint32(0)
+            for row in (max(y - 1, 0), y, min(y + 1, height - 1)):
+                for column in (max(x - 1, 0), x, min(x + 1, width - 1)):
+                    for other in (topk[row, column, 0], topk[row, column, 1]):
+                        theirs += np.uint32((other >> 16) * (np.uint16(other) == np.uint16(entry)))
+            classes[rank, place] = np.uint16(entry)
+            blended[rank, place] = ((entry >> 16) + _NEIGHBOUR_WEIGHT / 9 * theirs) * (entry > WHOLE)
+            before, after = before + np.float32(entry >> 16), after + blended[rank, place]
+        # How sure the pixel is that it is any of its classes stays as it was.
+        for rank in range(KEPT):
+            blended[rank, place] *= before / after / WHOLE
+
+
+def drop_specks(topk: TopK, pixels: Pixels, area: int) -> None:
+    """Give islands of under `area` pixels to the runner-up, if they lie among `pixels` and are in doubt throughout."""
+    _drop_specks(topk, pixels, np.zeros(topk.shape[:2], np.int32), np.empty((area + 9, 2), np.intp))
+
+
+@kernel
+def _drop_specks(topk: TopK, pixels: Pixels, visits: Array, island: Array) -> None:
+    height, width = visits.shape
+    for visit, pixel in enumerate(pixels):
+        y, x = divmod(pixel, width)
+        if visits[y, x] or topk[y, x, 0] >> 16 > _SURE_SPECK * WHOLE:
+            continue
+        name, done, count, is_speck = np.uint16(topk[y, x, 0]), 0, 1, True
+        island[0, 0], island[0, 1], visits[y, x] = y, x, visit + 1
+        while is_speck and done < count:
+            y, x = island[done]
+            done += 1
+            for row in range(max(y - 1, 0), min(y + 2, height)):
+                for column in range(max(x - 1, 0), min(x + 2, width)):
+                    entry = topk[row, column, 0]
+                    if np.uint16(entry) == name and visits[row, column] != visit + 1:
+                        # A pixel that an earlier search reached belongs to a region that stayed.
+                        is_speck &= visits[row, column] == 0 and entry >> 16 <= _SURE_SPECK * WHOLE
+                        island[count, 0], island[count, 1], visits[row, column] = row, column, visit + 1
+                        count += 1
+            is_speck &= count + 9 < len(island)  # there is room for a pixel's neighbours
+        for y, x in island[: count * is_speck]:
+            first, second = topk[y, x, 0], topk[y, x, 1]
+            if second > WHOLE:
+                even = ((first >> 16) + (second >> 16)) // 2 << 16
+                topk[y, x, 0], topk[y, x, 1] = even + (1 << 16) | second & WHOLE, even | first & WHOLE
 
 
 def result_from_topk(index: int, topk: TopK, ids: ClassIds) -> FrameResult:

@@ -43,8 +43,8 @@ def for_classes(labeller: Labeller, classes: Sequence[LabelClass]) -> Labeller:
         if match := by_name.get(_plain(own.name), same_id if has_no_name else None):
             matches[own.id] = match
     if not matches:
-        own, wanted = (", ".join(each.name for each in part[:5]) for part in (labeller.classes, classes))
-        raise LabelPropError(f"{labeller.name} knows none of these classes: it has {own}, and the list has {wanted}")
+        known, wanted = (", ".join(each.name for each in part[:5]) for part in (labeller.classes, classes))
+        raise LabelPropError(f"{labeller.name} knows none of these classes: it has {known}; the list has {wanted}")
     return _Renumbered(labeller, matches)
 
 

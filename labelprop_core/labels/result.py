@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import UNTOUCHED, VOID, BytePlane, Labels, Size, Strokes
+from .arrays import UNTOUCHED, VOID, BytePlane, Labels, Mask, Size, Strokes
 from .objects import ObjectMap
 
 CERTAIN = 255
@@ -85,6 +85,15 @@ def joint_levels(class_levels: BytePlane, identity_levels: BytePlane | None) -> 
     if identity_levels is None:
         return class_levels
     return ((class_levels.astype(np.uint16) * identity_levels + CERTAIN // 2) // CERTAIN).astype(np.uint8)
+
+
+def overlaid(below: FrameResult, above: FrameResult, where: Mask) -> FrameResult:
+    """`below`, with the classes and probabilities of `above` on these pixels."""
+    result, ranks = below.copy(len(above.ids)), len(above.ids)
+    np.copyto(result.ids[:ranks], above.ids, where=where)
+    np.copyto(result.levels[:ranks], above.levels, where=where)
+    np.copyto(result.levels[ranks:], 0, where=where)
+    return result
 
 
 def with_paint(result: FrameResult, strokes: Strokes, objects: ObjectMap | None = None) -> FrameResult:

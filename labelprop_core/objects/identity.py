@@ -17,11 +17,10 @@ from .appearance import histograms
 from .fusion import at_full_size, fuse
 from .linking import Identities, Overlaps, count_pairs
 from .sweeps import Sweeps
-from .task import IdentityTask
+from .task import LEAST_FRAMES, IdentityTask
 from .tracks import Origin, Sighting, Track
 from .view import STUFF, resized, things_of
 
-LEAST_FRAMES = 3  # on which a thing must be seen to become an object
 _UNCONFIRMED = 0.7  # the most confidence that a found object gets
 _UNCHECKED = 0.25  # the miss that is assumed of a track that reaches no other keyframe
 _SHARE_FOR_SWEEPS = 0.75  # of the progress

@@ -10,6 +10,8 @@ from ..motion import Footage
 from ..runtime.control import Control
 from .numbering import FoundNumbers
 
+LEAST_FRAMES = 3  # on which a thing must be seen to become an object
+
 
 @dataclass(frozen=True, eq=False)
 class Start:

@@ -7,8 +7,9 @@ from threading import Condition
 
 from cachetools import LRUCache, cached
 
+from ..labels.arrays import VOID
 from ..labels.enlarge import enlarge
-from ..labels.result import FrameResult
+from ..labels.result import FrameResult, overlaid
 from ..labels.sections import Section
 from ..labels.spans import common_frames
 from ..methods import load_method
@@ -22,11 +23,14 @@ from .annotation import Annotation
 
 
 def draft_of(footage: Footage, annotation: Annotation, index: int, control: Control) -> FrameResult:
-    """Of a frame that has one of its own, or else the labeller's."""
+    """The frame's own draft, with the labeller's wherever that says nothing. It must have one or the other."""
     control.check()
-    if index in annotation.drafts or not annotation.labeller:
-        return annotation.drafts[index].without_objects()
-    return annotation.labeller.draft(footage, index, Control(control.cancel))
+    own = annotation.drafts[index].without_objects() if index in annotation.drafts else None
+    if not annotation.labeller or (own and (own.labels != VOID).all()):
+        assert own
+        return own
+    made = annotation.labeller.draft(footage, index, Control(control.cancel))
+    return overlaid(made, own, own.labels != VOID) if own else made
 
 
 @contextmanager

@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from ..labels.arrays import Labels, areas_of
 from ..labels.objects import ObjectMap, object_areas
 from ..labels.result import FrameResult
 from ..labels.sections import PaintIndex
 from ..motion import Footage
-from ..objects.matching import Matcher
 from ..objects.numbering import FoundNumbers
 from ..objects.task import IdentityTask, Start
 from ..runtime.control import Control
@@ -16,6 +16,9 @@ from ..runtime.jit import announcing_compilation
 from ..runtime.spool import Spool
 from .annotation import Annotation
 from .sections import propagate_sections
+
+if TYPE_CHECKING:
+    from ..objects.matching import Matcher
 
 _SHARE_FOR_CLASSES = 0.8  # of the progress
 
@@ -41,6 +44,8 @@ def match_objects(
     classes = {class_id for areas in shown.values() for _, class_id in areas}
     index = PaintIndex(len(footage.source), keyframes, {key: areas_of(keyframes[key]) for key in keyframes}, cuts)
     annotation = Annotation(index, keyframes, {}, objects=objects, object_classes=classes)
+    from ..objects.matching import Matcher
+
     matcher = Matcher({(key, number) for key in keys for number, _ in shown[key]}, fixed)
     for first, last in pairwise(keys):
         if classes and last in index.shot_around(first) and not (first in fixed and last in fixed):
@@ -50,7 +55,7 @@ def match_objects(
     return {key: {} for key in keys} | matcher.numbers(reserved)
 
 
-def _match(footage: Footage, annotation: Annotation, frames: range, matcher: Matcher, control: Control) -> None:
+def _match(footage: Footage, annotation: Annotation, frames: range, matcher: "Matcher", control: Control) -> None:
     with Spool() as spool, announcing_compilation(control):
         sections, first = list(annotation.index.sections(frames)), control.part(0, _SHARE_FOR_CLASSES)
         for result in propagate_sections(footage, annotation, sections, control=first):

@@ -9,9 +9,8 @@ from ..labels.objects import ObjectMap
 from ..labels.result import FrameResult
 from ..labels.spans import Span
 from ..motion import Footage
-from ..objects.identity import LEAST_FRAMES
 from ..objects.numbering import FoundNumbers
-from ..objects.task import IdentityTask, Start
+from ..objects.task import LEAST_FRAMES, IdentityTask, Start
 from ..runtime.control import Control
 from .annotation import Annotation
 

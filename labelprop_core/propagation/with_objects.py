@@ -15,8 +15,6 @@ from ..media import ArraySource
 from ..methods import DEFAULT_METHOD
 from ..methods.protocol import Method
 from ..motion import Footage
-from ..objects.identity import find_identities
-from ..objects.mending import with_objects_of
 from ..objects.numbering import FoundNumbers
 from ..objects.task import IdentityTask, Start
 from ..runtime.control import Control
@@ -76,7 +74,7 @@ def propagate_sections(
             ):
                 spool[result.index] = [result.ids, result.levels]
             task = stretch.task(footage, _reader(spool), numbers, part.part(_SHARE_FOR_CLASSES, 1), previous)
-            yield from (result for result in find_identities(task) if result.index in asked)
+            yield from (result for result in _identities(task) if result.index in asked)
         done += len(asked)
 
 
@@ -119,7 +117,7 @@ def _identify(
                     continue
                 part = control.part(*((edge - frames.start) / len(frames) for edge in (wanted.start, wanted.stop)))
                 stretch = plan_stretch(annotation, wanted, results, resume=resume)
-                yield from find_identities(stretch.task(footage, classes, numbers, part, previous))
+                yield from _identities(stretch.task(footage, classes, numbers, part, previous))
     control.advance_to(1)
 
 
@@ -145,6 +143,8 @@ def revise(
     part = control.part(0, 0.5 if renumbers else 1)
     revised = revision.revise(footage, annotation, class_edit, lambda i: results(i).without_objects(), frames, part)
     if not renumbers:
+        from ..objects.mending import with_objects_of
+
         areas = {} if edit.after.objects is None else object_areas(edit.after.labels, edit.after.objects * edit.changed)
         fallback = {class_id: number for number, class_id in sorted(areas, key=areas.__getitem__)}
         for result in revised:
@@ -211,12 +211,18 @@ def first_look(
             Control((control or Control()).cancel),
             Start(replace(rough[0], index=0)),
         )
-        for result in find_identities(task):
+        for result in _identities(task):
             assert result.objects is not None and result.identity_levels is not None
             # A number from skipped frames would not be the one that the thing gets later.
             found = (result.objects > 0) & ~np.isin(result.objects, list(annotation.painted_objects))
             result.objects[found], result.identity_levels[found] = 0, CERTAIN // 4
             yield replace(result, index=rough[result.index].index)
+
+
+def _identities(task: IdentityTask) -> Iterator[FrameResult]:
+    from ..objects.identity import find_identities  # its libraries would add a tenth to a short run without objects
+
+    return find_identities(task)
 
 
 def _reader(spool: Spool) -> Callable[[int], FrameResult]:

@@ -171,7 +171,6 @@ def test_cuts_are_found_without_waiting_for_the_drafting_to_end(blank, model, mo
     assert blank.window.updating.is_at_work
 
 
-@pytest.mark.xfail(reason="The stroke also erases the true region of the class that it corrects")
 def test_a_stroke_corrects_the_whole_clip(blank, truth, tmp_path):
     drafts = [labels.copy() for labels in truth]
     for labels in drafts:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Mapping
 
 import numpy as np
 
-from ...features.topk import TopK, labels_of
+from ...features.topk import TopK, borders, labels_of
 from ...labels.arrays import UNTOUCHED, VOID, Strokes
 from ...labels.enlarge import enlarge
 from ...labels.result import CERTAIN, FrameResult
@@ -15,6 +15,7 @@ from .steadying import steadied
 from .trust import Trust
 
 _OWN_GAIN = 2  # a frame's own draft keeps its borders, but not a patch that no other frame has
+_MAJORITY_GAIN = 8
 _DRAFT_GAIN, _UNLISTED = 4, 0.5  # against what keyframes say
 
 
@@ -46,8 +47,13 @@ class WeighedDrafts:
         support = steadied(footage, index, self._coarse, self._drafted) if index in self._drafted else None
         topk = as_topk(own, size)
         if support is not None:
-            topk = reweighed(as_topk(enlarge(as_result(index, support), size), size), topk, _OWN_GAIN)
-        topk = self._trust.applied(topk, is_plain=index not in self._drafted or own.levels[0].min() == CERTAIN)
+            support = as_topk(enlarge(as_result(index, support), size), size)
+            near_border = borders(own.labels, 2 * (size[0] // footage.coarse_size[0]) + 3)
+            topk = reweighed(support, topk * near_border[..., None], _OWN_GAIN)
+        is_plain = own.levels[0].min() == CERTAIN
+        if is_plain:  # then the shares are votes, and a clear majority is surer than its size says
+            topk = reweighed(topk, topk, _MAJORITY_GAIN)
+        topk = self._trust.applied(topk, is_plain or index not in self._drafted)
         if base:
             prior = as_topk(base, size)
             # What a keyframe leaves void is not labelled yet, so there the draft stands.

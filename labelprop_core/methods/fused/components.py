@@ -10,8 +10,6 @@ from typing import Any, TypeAlias
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import find_objects
-from skimage.measure import label
 
 from ...features.topk import TopK, empty_topk, labels_of, likelier_than, pack_entry, ranked
 from ...labels.arrays import Array, ClassMap, Colours, Flow, Mask, Size
@@ -118,6 +116,10 @@ class ComponentTracker:
 
 def connected_parts(labels: ClassMap) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each pixel's part, numbered from 0, and each part's box as left, top, right and bottom."""
+    # These load while other threads compute the first tracks.
+    from scipy.ndimage import find_objects
+    from skimage.measure import label
+
     parts = label(labels, background=-1, connectivity=1)
     return parts - 1, np.array([(x.start, y.start, x.stop, y.stop) for y, x in find_objects(parts)])
 

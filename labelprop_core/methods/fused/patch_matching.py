@@ -1,11 +1,11 @@
 """Classes from pretrained features of 14x14 patches."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_factor, cho_solve
 
 from ...features.patches import PatchFeatures
 from ...features.perceptron import softmax
@@ -18,6 +18,7 @@ _MOST_PATCHES = 1400
 _CHANNELS, _FOR_PIXELS = 128, 24  # principal components: for matching, and as inputs of the pixel classifier
 _COMMON_PART = 0.7  # of the mean, which is taken off so that what patches share does not drown what differs
 _KERNEL_SHARPNESS, _RIDGE, _SCORE_SHARPNESS = 2, 0.05, 7
+_INFERRED_RIDGE = 1.5
 _RECENT_SHARPNESS, _RECENT_REACH = 30, 0.12  # by cosine; and in shares of the picture's diagonal
 _FEATURE_SCALE = 200  # brings components to the range of the colour features
 
@@ -28,8 +29,10 @@ class PatchMatcher:
     """Kernel ridge regression from the painted patches to their classes."""
 
     def __init__(self, patches: PatchFeatures, examples: Sequence[Example], classes: int) -> None:
+        from scipy.linalg import cho_factor, cho_solve  # `fused` starts sooner without it
+
         self._patches, self._classes = patches, classes
-        known, shares, weights = _painted_patches(patches, examples, classes)
+        known, shares, weights, inferred = _painted_patches(patches, examples, classes)
         self._centre = np.average(known, 0, weights).astype(np.float32)
         # A few strokes span few directions, so a whole frame has its say in the components too.
         spread = np.vstack(
@@ -40,7 +43,8 @@ class PatchMatcher:
         )
         self._components = np.linalg.eigh(spread.T @ spread)[1][:, : -_CHANNELS - 1 : -1].astype(np.float32)
         self._known = self._reduced(known)
-        gram = _kernel(self._known @ self._known.T) + _RIDGE * np.eye(len(known), dtype=np.float32)
+        # A few painted patches must outweigh many that were inferred wrongly.
+        gram = _kernel(self._known @ self._known.T) + np.diag(_RIDGE + np.float32(_INFERRED_RIDGE) * inferred**2)
         self._coefficients = cho_solve(cho_factor(gram, check_finite=False), shares, check_finite=False)
 
     def _all(self, index: int) -> Vectors:
@@ -55,6 +59,10 @@ class PatchMatcher:
         """The leading components at every pixel, (height, width, components)."""
         features = (self._all(index) - self._centre) @ self._components[:, :_FOR_PIXELS] * np.float32(_FEATURE_SCALE)
         return cv2.resize(features.reshape(*self._patches.size, -1), size[::-1])
+
+    def features(self, index: int) -> NDArray[np.float32]:
+        """Unit vectors, (rows, columns, components)."""
+        return self._reduced(self._all(index)).reshape(*self._patches.size, -1)
 
     def classify(self, index: int) -> tuple[TopK, BytePlane]:
         """The classes at twice the patches' resolution, and how like some painted patch each patch is."""
@@ -86,10 +94,14 @@ def _kernel(likeness: Vectors) -> Vectors:
     return np.exp(_KERNEL_SHARPNESS * (likeness - 1))
 
 
-def _painted_patches(
-    patches: PatchFeatures, examples: Sequence[Example], classes: int
-) -> tuple[Vectors, Vectors, NDArray[np.float64]]:
-    """A sample of them: their features, each class's share of their paint, and weights that favour small classes."""
+class _Sample(NamedTuple):
+    features: Vectors
+    shares: Vectors  # of each class in a patch's labels
+    weights: NDArray[np.float64]  # which favour small classes
+    inferred: NDArray[np.float32]  # the share of a patch's labels that is not paint
+
+
+def _painted_patches(patches: PatchFeatures, examples: Sequence[Example], classes: int) -> _Sample:
     count = patches.size[0] * patches.size[1]
     found: dict[int, Vectors] = {}
     for example in examples:
@@ -98,12 +110,14 @@ def _painted_patches(
         patch = rows * patches.size[0] // height * patches.size[1] + columns * patches.size[1] // width
         tally = np.bincount(patch * classes + example.labels[rows, columns], minlength=count * classes)
         amounts = (tally * (example.weight * count / example.labels.size)).astype(np.float32).reshape(count, classes)
+        amounts = np.column_stack([amounts, amounts.sum(1) * example.is_inferred])
         found[example.index] = found.get(example.index, 0) + amounts
     return _sampled(patches, found)
 
 
-def _sampled(patches: PatchFeatures, amounts: Mapping[int, Vectors]) -> tuple[Vectors, Vectors, NDArray[np.float64]]:
-    every = np.vstack(list(amounts.values()))
+def _sampled(patches: PatchFeatures, amounts: Mapping[int, Vectors]) -> _Sample:
+    """`amounts` has a column for each class, and a last one for all that is inferred."""
+    every, inferred = np.split(np.vstack(list(amounts.values())), [-1], 1)
     totals = every.sum(1)
     shares = every / np.maximum(totals, 1e-9)[:, None]
     rarity = shares @ (shares.sum(0) + 3) ** -0.7
@@ -114,4 +128,4 @@ def _sampled(patches: PatchFeatures, amounts: Mapping[int, Vectors]) -> tuple[Ve
         drawn = drawn[np.linspace(0, len(drawn) - 1, min(len(drawn), _MOST_PATCHES)).astype(int)]
     which, places = np.divmod(drawn, patches.size[0] * patches.size[1])
     known = [patches.of(index)[np.unravel_index(places[which == n], patches.size)] for n, index in enumerate(amounts)]
-    return np.vstack(known), shares[drawn], np.sqrt(rarity[drawn])
+    return _Sample(np.vstack(known), shares[drawn], np.sqrt(rarity[drawn]), inferred[drawn, 0] / totals[drawn])

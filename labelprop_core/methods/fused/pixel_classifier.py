@@ -33,6 +33,7 @@ class Example:
     index: int
     labels: ClassMap  # at the coarse size, with UNPAINTED where nothing is known
     weight: float  # of each pixel
+    is_inferred: bool = False  # its labels are the engine's own, and may be wrong
 
     @classmethod
     def of_paint(cls, index: int, labels: ClassMap, is_reference: bool = False) -> Self:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ...features.topk import TopK, borders, labels_of, likelier_than, resize_topk, smooth_close_calls
+from ...features.topk import TopK, borders, drop_specks, labels_of, likelier_than, resize_topk, smooth_close_calls
 from ...labels.arrays import Array, BytePlane, ClassMap, Mask
 from ...motion.descriptors import Descriptors, describe
 from ...motion.flow import in_steps
@@ -30,6 +30,7 @@ from .traits import Traits
 
 _SETTLED = {SWEEP: 0.9, MERGE: 0.98}  # how sure a block's centre must be to stand for the block
 _CONTESTED, _CONTESTED_ON_BORDERS = 0.2, 0.03  # the runner-up's probability at which a pixel is refined
+_SPECK = 5e-5  # of the picture
 _FURTHEST_FITTED = 60  # frames from a keyframe
 _NEAR, _WIDE, _WIDEST = sample_pattern(1.2, 2.5, 5), sample_pattern(1.2, 3, 8), sample_pattern(1.2, 4, 10)
 _USUAL_ERRORS = "round_trip_so_far", "worst_step", "mismatch", "texture"
@@ -173,6 +174,7 @@ class Stages:
         refined = coarse.topk_by_pixel.copy()
         self.decider.at(REFINE, index, evidence, pixels, refined, self.traits.lean_to_small_classes)
         smooth_close_calls(refined, pixels)
+        drop_specks(refined, pixels, round(_SPECK * expected.size))
         return refined
 
     def _shared_context(self, cues: Cues) -> list[Context]:

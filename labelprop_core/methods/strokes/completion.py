@@ -11,18 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...features.topk import (
-    KEPT,
     NO_TOPK,
     WHOLE,
     TopK,
     borders,
-    classes_of,
     empty_topk,
     labels_of,
-    probabilities_of,
     resize_topk,
     smooth_close_calls,
-    store_topk,
 )
 from ...labels.arrays import ClassMap, Colours, Plane
 from ...labels.classes import default_colour
@@ -36,12 +32,13 @@ from ..fused.deciding import Decider
 from ..fused.evidence import ClassTraits, Context, Evidence
 from ..fused.label_source import LabelSource, label_source, sample_pattern
 from ..fused.numbering import UNPAINTED
+from ..fused.patch_matching import PatchMatcher
 from ..fused.traits import cover_of
+from .extents import colour_features, corrected, cut_into_regions
 
 COMPLETE, REGULARISE = "complete", "regularise"
 _PATTERN = sample_pattern(1.5, 4, 9)
 _COMPARED = 160  # painted pixels that each pixel's colour is compared with
-_HOLDING, _NEAR_STROKES = 0.5, 25  # the power of the other evidence, from about this many pixels away
 _SETTLED = 0.85
 _BORDER_COLOURS = np.array([default_colour(number) for number in range(256)], np.uint8)
 
@@ -59,6 +56,7 @@ class Completion:
     backward: TopK
     class_traits: ClassTraits  # from all of the section's paint
     facts: Context
+    matcher: PatchMatcher | None  # learnt from paint and drafts alone, and so free of the engine's own errors
 
     def infer(self, decider: Decider) -> TopK:
         """The frame's classes at the coarse size."""
@@ -72,10 +70,12 @@ class Completion:
             along_paths(colours, seeds, 0.15, 0, 1),
             along_paths(cv2.blur(colours, (2, 2)), seeds, 0.07, 1.2, 5),
         )
+        matcher = self.matcher
+        features = matcher.features(self.index) if matcher else colour_features(colours)
         shared = {
-            "own.by_shades": label_source(by_shades, 0.8),
+            "own.corrected": label_source(corrected(seen, seeds, shown.shape, features, classes), 0.8),
+            "paint_patches": label_source(matcher.classify(self.index)[0] if matcher else NO_TOPK, 0.6),
             "own.by_edges": label_source(by_edges, 0.8),
-            "own.by_motion": label_source(_by_likeness(self._motion(), seeds, 12), 0.1),
             "forward": label_source(self.forward, 0.8),
             "backward": label_source(self.backward, 0.8),
             "grown": label_source(self.grown, 0.8),
@@ -94,7 +94,8 @@ class Completion:
             "own.within_shown": self._within(shown),
             "own.by_colour": label_source(_by_likeness(cv2.blur(colours, (3, 3)), seeds, 3), 0.3),
             "own.diffused": label_source(diffused(painted, colours, 80, 2), 0.3),
-            "base": label_source(cues.base, 0.4),
+            "own.by_shades": label_source(by_shades, 0.8),
+            "own.by_motion": label_source(_by_likeness(self._motion(), seeds, 12), 0.1),
             "appearance.diffused": label_source(diffused(cues.best_appearance, colours, 20, 2), 0.5),
         }
         first = self._decide(decider, COMPLETE, sources, {**traits, **_layout("shown", shown, classes)}, shown)
@@ -109,33 +110,16 @@ class Completion:
             "first": self._with_neighbourhood(first, 2),
             "first.diffused": label_source(near, 1),
             "first.diffused_far": label_source(diffused(first, colours, 50, 3), 0.5),
+            "first.cut": label_source(cut_into_regions(first, seeds, colours), 1),
+            "first.by_patches": label_source(
+                matcher.match_recent(self.index, self.index, first) if matcher else NO_TOPK, 0.5
+            ),
             "own.within_first": self._within(regions),
         }
         traits |= _layout("first", labels_of(first), classes)
         second = self._decide(decider, REGULARISE, sources, traits, labels_of(first))
-        second = self._held_back(second)
         smooth_close_calls(second, np.arange(shown.size))
         return second
-
-    def _held_back(self, topk: TopK) -> TopK:
-        """Far from its strokes a frame is like any other, and the networks, which saw few frames, may err."""
-        priors = [
-            resize_topk(each, self.strokes.shape) for each in (self.forward, self.backward, self.grown) if len(each)
-        ]
-        if not priors:
-            return topk
-        entries, classes, shares = np.dstack(priors)[..., None, :], classes_of(topk), probabilities_of(topk)
-        support = (probabilities_of(entries) * (classes_of(entries) == classes[..., None])).sum(3) / len(priors)
-        weighed = shares * (support + 0.1) ** (_HOLDING * (1 - np.exp(-self._away / _NEAR_STROKES)))[..., None]
-        weighed *= (shares.sum(2) / (weighed.sum(2) + 1e-9))[..., None]
-        by_rank = (each.reshape(-1, KEPT).T for each in (classes, weighed))
-        store_topk(
-            np.arange(self.strokes.size),
-            next(by_rank).astype(np.int32, order="C"),
-            next(by_rank).astype(np.float32, order="C"),
-            topk,
-        )
-        return topk
 
     @cached_property
     def _away(self) -> Plane:

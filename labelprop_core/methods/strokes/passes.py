@@ -31,6 +31,7 @@ from ..fused.deciding import Decider
 from ..fused.evidence import Context
 from ..fused.keyframe import Keyframe
 from ..fused.numbering import UNPAINTED
+from ..fused.patch_matching import PatchMatcher
 from ..fused.pipeline import SWEEPS_AHEAD
 from ..fused.pixel_classifier import Example
 from ..fused.stage_classifiers import StageClassifiers
@@ -83,9 +84,13 @@ class _Passes:
             for index, paint in masks.items()
         ]
         self._is_backward = False
-        if task.settled or self._frames.on_void:
+        # Where drafts stand alone, only they show the classes that have no stroke.
+        if task.settled or (self._base and not task.keyframes):
             for index in self._stroked:
                 self._keep(index, self._frames.completed(self._frames.result(index, None, [])))
+        self._matcher = None
+        if self._patches and not (task.settled or self._frames.on_void):
+            self._matcher = PatchMatcher(self._patches, [*examples, *self._inferred_examples()], len(self._numbering))
         if not task.settled:
             self._learn_appearance([*examples, *self._inferred_examples()])
             self._forward(examples)
@@ -186,6 +191,7 @@ class _Passes:
                 backward=backward.topk if backward else NO_TOPK,
                 class_traits={**frames.class_traits, "distinctness": self._appearance.distinctness},
                 facts=self._facts(),
+                matcher=self._matcher,
             ).infer(self._decider)
             traces = self._traces([each._replace(cues=cues) for each in arrived])
         result = frames.result(index, inferred, traces)
@@ -218,9 +224,11 @@ class _Passes:
         return Stages(self._decider, Traits(keyframes, self._appearance.distinctness), self._facts(), with_strokes=True)
 
     def _facts(self) -> Context:
+        has_keyframes = bool(self._task.keyframes or self._task.settled)
         return Context.of_frame(
             backward_pass=255 * self._is_backward,
-            has_keyframes=255 * bool(self._task.base),
+            has_keyframes=255 * has_keyframes,
+            has_drafts_alone=255 * bool(self._task.base and not has_keyframes),
             has_patches=255 * bool(self._patches),
             stroked_frames=255 * (1 - 1 / len(self._stroked)),
         )
@@ -238,6 +246,7 @@ class _Passes:
                 index,
                 np.where(likelier_than(topk[..., 0], _SURE_ENOUGH), labels_of(topk), np.uint16(UNPAINTED)),
                 _INFERRED_WEIGHT,
+                is_inferred=True,
             )
             for index, topk in completed.items()
         ]

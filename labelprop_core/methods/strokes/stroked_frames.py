@@ -9,7 +9,7 @@ import numpy as np
 from ...features.topk import NO_TOPK, WHOLE, TopK, labels_of
 from ...labels.arrays import UNTOUCHED, VOID, Labels, Mask, ids_in
 from ...labels.enlarge import enlarge
-from ...labels.result import FrameResult, with_paint
+from ...labels.result import FrameResult, overlaid, with_paint
 from ...motion.lighting import SteadiedFrames
 from ...paint.touchup import touch_up
 from ...runtime.spool import Spool
@@ -17,7 +17,7 @@ from ..fused.evidence import ClassTraits
 from ..fused.keyframe import Keyframe
 from ..fused.numbering import UNPAINTED, Numbering
 from ..fused.traits import cover_of
-from .changes import accounted_for, overlaid
+from .changes import accounted_for
 from .completion import log_share
 from .task import StrokeTask
 

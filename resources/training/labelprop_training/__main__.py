@@ -12,7 +12,7 @@ from labelprop_core.runtime.parallel import one_blas_thread
 
 from . import signatures
 from .clips import find_clips
-from .examples import all_examples
+from .examples import all_examples, panoramas
 from .keyframe_stages import fit_stages
 from .stroke_stages import fit_stroke_stages
 from .touch_ups import fit_touch_ups
@@ -31,7 +31,7 @@ def main(words: list[str]) -> None:
     parser.add_argument("--only", nargs="+", choices=WEIGHTS, default=WEIGHTS, help="fit these, and keep the others")
     parser.add_argument("--scenes", type=int, default=50, help="how many scenes to generate")
     parser.add_argument("--excerpts", type=int, default=10, help="how many stretches to take of each clip")
-    parser.add_argument("--steps", type=int, default=36_000, help="the most training steps in one round")
+    parser.add_argument("--steps", type=int, default=24_000, help="the most training steps in one round")
     parser.add_argument("--rounds", type=int, default=3, help="of simulated strokes")
     parser.add_argument("--out", type=Path, help="a folder to write to, in place of the shipped weights")
     arguments = parser.parse_args(words)
@@ -43,6 +43,7 @@ def main(words: list[str]) -> None:
     examples, steps = all_examples(clips, arguments.scenes, arguments.excerpts), arguments.steps
     # Pretrained features behave otherwise on generated scenes, so those must not outweigh real footage.
     mostly_real = [example for number, example in enumerate(examples) if example.is_real or number % 3 == 0]
+    turning = (each for clip in clips if clip.background is None for each in panoramas(clip, arguments.excerpts // 2))
     torch.set_num_threads(1)
     cache.LIMIT_BYTES = _CACHE_BYTES
 
@@ -51,7 +52,7 @@ def main(words: list[str]) -> None:
         "fused": lambda: fit_stages(examples, False, steps),
         "deep": lambda: fit_stages(mostly_real, True, steps * 2 // 3, fitted["fused"]),
         "touch_up": lambda: {"touch_up": fit_touch_ups(mostly_real[::2], fitted["fused"], steps // 4)},
-        "strokes": lambda: fit_stroke_stages(mostly_real, fitted, arguments.rounds, steps // 3),
+        "strokes": lambda: fit_stroke_stages([*mostly_real, *turning], fitted, arguments.rounds, steps // 2),
     }
     with one_blas_thread():
         for name in filter(arguments.only.__contains__, WEIGHTS):

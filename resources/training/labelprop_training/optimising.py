@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 from labelprop_core.features.network import Network
 from labelprop_core.features.perceptron import Perceptron
 
-_BATCH, _RATE, _DECAY = 1024, 0.004, 0.08
+_BATCH, _RATE = 1024, 0.004
+# Weight decay times steps. With less, the networks do better on their own clips and worse on all others.
+_DECAY, _MOST_DECAY = 15_000, 1.5
 
 
 def train(
@@ -37,7 +39,8 @@ def train(
         layer.weight.data, layer.bias.data = torch.tensor(weights.T.copy()), torch.tensor(biases)
     model = torch.nn.Sequential(*(part for layer in linear for part in (layer, torch.nn.ReLU())))[:-1]
 
-    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=_DECAY, betas=(0.9, 0.99), fused=True)
+    decay = min(_DECAY / steps, _MOST_DECAY)
+    optimiser = torch.optim.AdamW(model.parameters(), weight_decay=decay, betas=(0.9, 0.99), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _RATE, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False
     )

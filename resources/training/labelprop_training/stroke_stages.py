@@ -1,12 +1,13 @@
 """Fitting the stroke pass, on rounds of simulated strokes.
 
-Each session is an example that a simulated annotator works on: from blank, or from one keyframe or two. In every round
+Each session is an example that a simulated annotator works on, from blank, drafts or keyframes. In every round
 the annotator draws on the worst frame, the networks label the example again, and they are then fitted on all that they
 were asked so far.
 """
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import cv2
@@ -38,7 +39,7 @@ from labelprop_core.runtime.parallel import parallel_map
 
 from . import annotator
 from .clips import as_keyframe
-from .examples import Example
+from .examples import Example, flawed_drafts, regrouped
 from .keyframe_stages import fit_network
 from .optimising import extended
 from .plain_shapes import plain_example
@@ -56,19 +57,21 @@ _REMEMBERED_ROUNDS = {COMPLETE: 8, REGULARISE: 4, SWEEP: 5, MERGE: 3, REFINE: 3}
 class Session:
     def __init__(self, number: int, example: Example, by_keyframes: Mapping[str, StageClassifiers]) -> None:
         self._random = random = np.random.default_rng([4, number])
+        if example.is_real and random.random() < 0.45:
+            example = replace(example, truth=regrouped(random, example.truth, random.random() < 0.6))
         self._example, self._round = example, 0
         self._length = _ROUNDS_A_SESSION if len(example.frames) > 3 else _ROUNDS_ON_ONE_FRAME
         self._first_length = self._length - number // 2 % (self._length - 1)  # so that the sessions are out of step
-        self._method = "deep" if number % 2 and example.is_real else "fused"
+        self._method = "deep" if random.random() < 0.55 and example.is_real else "fused"
         self._classifiers = by_keyframes[self._method]
         self._frames = range(len(example.frames) - len(example.references))
         self._keyframes: dict[int, Labels] = {}
         # Keyframes that lack some classes or some small things leave strokes more to do.
         by_area = np.argsort(-np.bincount(example.truth[0].ravel()))[: len(ids_in(example.truth[0]))]
         smaller = by_area[by_area != VOID][1:]
-        kind = random.choice(3, p=[0.5, 0.25, 0.25] if example.is_real else [0.2, 0.2, 0.6])
+        kind = random.choice(3, p=[0.55, 0.15, 0.3] if example.is_real else [0.2, 0.2, 0.6])
         left_out = random.permutation(smaller)[: len(smaller) // 3 + 1 if kind == 2 else 0]
-        for index in [[], [], [], [0], [0], [0], [0, self._frames[-1]]][number % 7 * (len(self._frames) > 3)]:
+        for index in [[], [0], [], [0], [], [0], [0, self._frames[-1]]][number % 7 * (len(self._frames) > 3)]:
             truth = example.truth[index]
             lacking = np.isin(truth, left_out) | annotator.some_things(truth, random) & (kind == 1)
             self._keyframes[index] = as_keyframe(np.where(lacking & ~lacking.all(), VOID, truth))
@@ -76,6 +79,8 @@ class Session:
         if len(self._frames) <= 3:
             self._inferred = range(1, 2)
         self._base: dict[int, FrameResult] = {}
+        if not self._keyframes and random.random() < 0.22:
+            self._base = dict(enumerate(flawed_drafts(random, example.truth[: len(self._frames)])))
         self._strokes: dict[int, Strokes] = {}
         self._selections: dict[int, Mask] = {}
         self._labels: dict[int, Labels] = {}
@@ -138,13 +143,18 @@ def fit_stroke_stages(
     """`by_keyframes` has the networks of "fused" and "deep", from which all but the completion start."""
     classifiers = {method: classifiers_from(networks) for method, networks in by_keyframes.items()}
     plain = [plain_example(np.random.default_rng([6, seed])) for seed in range(len(examples) // 6)]
-    long = [*filter(_suits, examples), *plain]
+    long = [*filter(_suits, examples), *plain][::2]
+    varied = [each for each in examples if each.is_real and len(ids_in(each.truth[0])) > 4]
     # The completion sees few frames in a long session, so it gets many short ones too, and some of a single frame.
     short = [
-        _some_frames(each, _SHORT) for each in (*examples, *plain) if len(each.frames) - len(each.references) >= _SHORT
+        _some_frames(each, _SHORT)
+        for each in (*examples, *plain, *varied)
+        if len(each.frames) - len(each.references) >= _SHORT
     ]
     single = [
-        _some_frames(each, 3) for each in (*examples, *plain)[::2] if len(each.frames) - len(each.references) >= 3
+        _some_frames(each, 3)
+        for each in (*examples[::2], *plain[::2], *varied)
+        if len(each.frames) - len(each.references) >= 3
     ]
     sessions = [Session(number, example, classifiers) for number, example in enumerate([*long, *short, *single])]
     networks: dict[str, Network] = {}
@@ -160,8 +170,12 @@ def fit_stroke_stages(
         present = {**_untrained_classifiers(by_keyframes["fused"]), **classifiers_from(networks)}
         played = list(parallel_map(partial(Session.play, classifiers=present), playing))
         gathered.append({stage: [part for samples in played for part in samples.get(stage, ())] for stage in _RATES})
+        del played
+        for stage, remembered in _REMEMBERED_ROUNDS.items():
+            for old in gathered[:-remembered]:
+                old[stage].clear()
         for stage in stages:
-            parts = [part for each in gathered[-_REMEMBERED_ROUNDS[stage] :] for part in each[stage]]
+            parts = [part for each in gathered for part in each[stage]]
             start = networks.get(stage) or by_keyframes["deep"].get(stage)
             networks[stage] = fit_network(parts, LAYERS, steps if number >= len(schedule) - 1 else steps // 3, start)
         print(f"strokes: round {number} of {len(schedule)}", flush=True)
@@ -171,7 +185,7 @@ def fit_stroke_stages(
 def _some_frames(example: Example, count: int) -> Example:
     """From the middle, with steps large enough that the sweeps make errors. Large frames are halved."""
     length = len(example.frames) - len(example.references)
-    stride = 1 if count <= 3 else min((length - 1) // (count - 1), 3)
+    stride = 1 if count <= 3 else min((length - 1) // (count - 1), 4)
     chosen = np.s_[(length - 1 - stride * (count - 1)) // 2 :: stride]
     frames, truth = example.frames[chosen][:count], example.truth[chosen][:count]
     if truth[0].size > 500_000:

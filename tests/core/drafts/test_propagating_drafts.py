@@ -32,7 +32,7 @@ def with_patch(class_id=BALL):
     return drafts
 
 
-@pytest.mark.parametrize("scene", [pytest.param("ball", marks=pytest.mark.xfail(reason="Only 60% are")), "street"])
+@pytest.mark.parametrize("scene", ["ball", "street"])
 def test_two_thirds_of_flickering_patches_are_put_right(scene):
     street = street_scene(frames=10, size=(120, 200)) if scene == "street" else None
     frames, truth = (street.frames, street.truth) if street else (FRAMES, TRUTH)
@@ -73,7 +73,6 @@ def test_paint_wins_even_against_drafts_that_are_right():
     assert (results[6].levels[0][painted] == CERTAIN).all()
 
 
-@pytest.mark.xfail(reason="The stroke also erases the true region of the class that it corrects")
 def test_one_stroke_corrects_a_steady_mistake_on_every_frame():
     results = run(FRAMES, strokes={6: stroke_at(130, GROUND, row=82)}, drafts=with_patch())
     assert max((result.labels[PATCH] == BALL).mean() for result in results.values()) < 0.25

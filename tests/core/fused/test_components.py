@@ -5,7 +5,6 @@ from skimage.measure import label, regionprops
 from labelprop_core import propagate
 from labelprop_core.methods.fused.components import ComponentTracker, connected_parts
 from labelprop_core.scenes.render import textured
-from tests.scenes import iou
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -35,6 +34,6 @@ def test_a_pole_that_outruns_its_background_is_followed():
         masks.append(np.zeros((240, 320), np.uint8))
         pole = np.s_[40:200, 220 - 3 * index : 223 - 3 * index]
         frames[-1][pole], masks[-1][pole] = 85, 1
-    overlaps = [iou(result.labels, masks[result.index], 1) for result in propagate(frames, {0: masks[0]}, cuts=[])]
-    assert np.mean(overlaps[1:]) > 0.68
-    assert min(overlaps) > 0.4
+    for result in propagate(frames, {0: masks[0]}, cuts=[]):
+        pole, true_pole = result.labels == 1, masks[result.index] == 1
+        assert (pole & true_pole).sum() / (pole | true_pole).sum() > 0.65
