@@ -13,7 +13,6 @@ from ..labels.arrays import Array, Flow, Picture, Pixel, Size
 from ..media import Source
 from ..runtime.cache import ArrayCache
 from ..runtime.code_version import code_version
-from .differences import from_differences, to_differences
 from .flow import brightened, dis_flow, in_steps, lifted_grey
 from .large_displacement import robust_flow
 
@@ -95,6 +94,8 @@ class Footage:
         )
 
     def _cached_flow(self, name: str, compute: Callable[[], Flow]) -> Flow:
+        from .differences import from_differences, to_differences  # the window starts without numba
+
         def rounded() -> Array:
             return from_differences(self.cached(name, lambda: to_differences(in_steps(compute(), _FLOW_STEPS))))
 

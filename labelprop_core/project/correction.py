@@ -146,7 +146,9 @@ class Correction(BackgroundEdit):
             return
         results, self._share, self._spans = now.contents.results, edit.share, self._own_spans()
         frames = self._revisable(now)
-        is_local = edit.is_local and self._is_intact
+        # A keyframe's edit also changes what the strokes beside it learn, anywhere in the picture.
+        meets_strokes = self.index in then.layout.keyframe_set and any_within(then.layout.touch_ups, self._spans)
+        is_local = edit.is_local and self._is_intact and not meets_strokes
         self._left_fresh = self._within_tolerance(now, frames) if is_local else set()
         if not self._left_fresh:
             frames = range(max(frames.start, self.index - PREVIEW), min(frames.stop, self.index + PREVIEW + 1))

@@ -25,7 +25,7 @@ _LARGEST = 0.05  # of the frame
 class Region:
     """A box around doubtful pixels, mostly labelled `class_id`, of which `wrong_pixels` are expected to be wrong.
 
-    `number` is the object there if its identity is more in doubt than its class, and otherwise 0.
+    `number` is the object there if its identity is doubtful, or more in doubt than its class, and else 0.
     """
 
     index: int
@@ -111,7 +111,7 @@ def _runner_up(result: FrameResult, pixels: Mask, class_id: int) -> int | None:
 def _doubtful_object(result: FrameResult, pixels: Mask) -> int:
     if result.objects is None or result.identity_levels is None:
         return 0
-    if result.identity_levels[pixels].mean() >= result.levels[0][pixels].mean():
+    if result.identity_levels[pixels].mean() >= max(result.levels[0][pixels].mean(), (1 - _DOUBTFUL) * CERTAIN):
         return 0
     return int(np.bincount(result.objects[pixels]).argmax())
 

@@ -95,7 +95,7 @@ def test_a_class_is_picked_with_the_picker_or_with_ctrl(keyed):
     keyed.press("I")
     keyed.stroke((48, 32))
     assert keyed.session.choices.class_id == BOX
-    assert keyed.session.project.undo_name == "Import keyframes"
+    assert keyed.session.project.undo_name == "Import"
 
 
 def test_locks_and_only_over_void_protect_paint(blank):

@@ -22,7 +22,7 @@ def test_networks_that_are_fitted_on_generated_scenes_beat_copying_on_another_ki
     main(
         [
             "--scenes",
-            "4",
+            "8",
             "--steps",
             "1500",
             "--rounds",

@@ -11,8 +11,8 @@ from .pooling import averaged
 
 _UNCHECKED = 0.9  # the most that a draft without probabilities is trusted, until paint says otherwise
 _PRIOR = 0.002  # what that assumption weighs, in shares of one frame
-_STROKE_WEIGHT = 8  # a stroke stands for more than its own pixels
-_LEFT_ALONE = 0.5  # the weight of an unpainted pixel on a stroked frame, where the annotator let the draft stand
+_STROKE_WEIGHT = 2  # strokes are drawn on errors, so with more, one stroke would condemn a whole class
+_LEFT_ALONE = 1  # the weight of an unpainted pixel on a stroked frame, where the annotator let the draft stand
 _LEAST_DOUBT = 0.01
 
 

@@ -21,6 +21,7 @@ def train(
     layers: tuple[int, ...],
     steps: int,
     start: Network | None = None,
+    most_decay: float = _MOST_DECAY,
 ) -> Network:
     """`features` has one row an example, and `layers` are the widths after the input.
 
@@ -39,7 +40,7 @@ def train(
         layer.weight.data, layer.bias.data = torch.tensor(weights.T.copy()), torch.tensor(biases)
     model = torch.nn.Sequential(*(part for layer in linear for part in (layer, torch.nn.ReLU())))[:-1]
 
-    decay = min(_DECAY / steps, _MOST_DECAY)
+    decay = min(_DECAY / steps, most_decay)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=decay, betas=(0.9, 0.99), fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, _RATE, total_steps=steps, pct_start=0.05, anneal_strategy="linear", cycle_momentum=False

@@ -42,7 +42,8 @@ def fit_touch_ups(examples: Sequence[Example], fused: Mapping[str, Network], ste
     work = partial(_samples_of, classifiers=classifiers_from(fused))
     samples = join(list(chain.from_iterable(parallel_map(work, enumerate(examples)))))
     print(f"touch-up: fitted on {len(samples.answers):,} pixels", flush=True)
-    return train(samples.names, samples.features, samples.answers, _LAYERS, steps)
+    # With more decay, a stroke no longer pushes a spill back to its edge.
+    return train(samples.names, samples.features, samples.answers, _LAYERS, steps, most_decay=0.08)
 
 
 def _samples_of(numbered: tuple[int, Example], classifiers: StageClassifiers) -> list[Samples]:
