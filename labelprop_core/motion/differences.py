@@ -26,7 +26,7 @@ def from_differences(planes: NDArray[np.uint8], shift: int = 0) -> NDArray[Any]:
 def _difference(values: Array, shift: int, planes: Array) -> None:
     for y in range(len(values)):
         for channel in range(values.shape[2]):
-            last = 0
+            last = np.int64(0)
             for x in range(values.shape[1]):
                 rise = (np.int64(values[y, x, channel]) - (np.int64(values[y - 1, x, channel]) if y else 0)) >> shift
                 gap, last = rise - last + 128, rise  # so that the high byte is mostly 0
@@ -38,7 +38,7 @@ def _difference(values: Array, shift: int, planes: Array) -> None:
 def _add_up(planes: Array, shift: int, values: Array) -> None:
     for y in range(len(values)):
         for channel in range(values.shape[2]):
-            rise = 0
+            rise = np.int64(0)
             for x in range(values.shape[1]):
                 rise += np.int64(planes[0, channel, y, x]) + (np.int64(planes[-1, channel, y, x]) << 8) - 128
                 values[y, x, channel] = (rise << shift) + (np.int64(values[y - 1, x, channel]) if y else 0)

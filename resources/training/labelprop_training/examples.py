@@ -171,9 +171,10 @@ def panoramas(clip: Clip, count: int) -> Iterator[Example]:
         random = np.random.default_rng([8, number, len(clip.source)])
         size, length = fit_within(clip.source.size, 130_000), int(random.integers(14, 22))
         one, other = (_resized(clip.source[i], clip.truth(i), size) for i in random.choice(len(clip.source), 2))
-        picture, labels = (np.hstack([left, right[:, ::-1]]) for left, right in zip(one, other, strict=True))
+        picture, labels = np.hstack([one[0], other[0][:, ::-1]]), np.hstack([one[1], other[1][:, ::-1]])
         lefts = np.linspace(0, size[1], length, dtype=int)[:: random.choice([1, -1])]
-        frames, truth = ([whole[:, left : left + size[1]].copy() for left in lefts] for whole in (picture, labels))
+        frames = [picture[:, left : left + size[1]].copy() for left in lefts]
+        truth = [labels[:, left : left + size[1]].copy() for left in lefts]
         yield Example(filmed(random, frames, dusk=False), truth, one_keyframe=True, is_real=True)
 
 
