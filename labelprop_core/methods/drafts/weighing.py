@@ -15,7 +15,7 @@ from .steadying import steadied
 from .trust import Trust
 
 _OWN_GAIN = 2  # a frame's own draft keeps its borders, but not a patch that no other frame has
-_MAJORITY_GAIN = 8
+_MAJORITY_GAIN, _MEAN_GAIN = 8, 2
 _DRAFT_GAIN, _UNLISTED = 4, 0.5  # against what keyframes say
 
 
@@ -53,6 +53,8 @@ class WeighedDrafts:
         is_plain = own.levels[0].min() == CERTAIN
         if is_plain:  # then the shares are votes, and a clear majority is surer than its size says
             topk = reweighed(topk, topk, _MAJORITY_GAIN)
+        elif support is not None:  # a mean of drafts is right more often than each, but looks less sure
+            topk = reweighed(topk, topk, _MEAN_GAIN)
         topk = self._trust.applied(topk, is_plain or index not in self._drafted)
         if base:
             prior = as_topk(base, size)
